@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +14,7 @@ import (
 
 // checkpoint is where a run stands. It is saved in one write with the steps' history.
 type checkpoint struct {
-	// Key is the root of item keys. A partition has its parent's.
+	// Key is the root of item keys. A partition derives its own from its parent's.
 	Key    string          `json:"batch"`
 	Data   json.RawMessage `json:"data,omitempty"`
 	Result json.RawMessage `json:"result,omitempty"`
@@ -97,8 +98,15 @@ func encode(what string, v any) ([]byte, error) {
 }
 
 // decode leaves v alone if there is no data. Numbers in an `any` keep every digit.
+// It refuses a field that v lacks: renamed by a deploy, a total or a range would go on from zero.
 func decode(what string, data []byte, v any) error {
-	if err := jobs.Decode(data, v); err != nil {
+	if len(data) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(v); err != nil {
 		return belfry.Permanent(fmt.Errorf("the saved %s no longer fits %T (%w); %s", what, v, err, wayOut))
 	}
 	return nil

@@ -174,6 +174,7 @@ func TestADeployThatStrandsARunFailsItClearly(t *testing.T) {
 		return nil
 	})
 	type other struct{ Sum string }
+	type renamed struct{ Total int64 }
 	ignore := func(context.Context, *run, string) error { return nil }
 	for want, changed := range map[string]belfry.Definition{
 		`step "items", which the job no longer has`: batch.Define("job", batch.First("renamed", items)),
@@ -181,6 +182,8 @@ func TestADeployThatStrandsARunFailsItClearly(t *testing.T) {
 		"the saved position, 2, no longer fits":     batch.Define("job", batch.First("items", batch.Each(reading(batch.Slice([]string{"a"}, self)), ignore))),
 		"the saved data no longer fits": batch.Define("job", batch.First("items",
 			batch.Func(func(context.Context, *batch.Run[belfry.NoArgs, other]) error { return nil }))),
+		`unknown field "Sum"`: batch.Define("job", batch.First("items",
+			batch.Func(func(context.Context, *batch.Run[belfry.NoArgs, renamed]) error { return nil }))),
 	} {
 		handled = nil
 		kit := deploy(t, batch.First("items", items))

@@ -162,6 +162,24 @@ func TestAChunkTooSlowForOneInvocationIsCutShort(t *testing.T) {
 	wantEqual(t, "written", written, span(1, 100))
 }
 
+// A charge and its refund leave the data as it was, yet a checkpoint between them would count the refund twice.
+func TestAChunkWhoseChangesCancelOutIsNotDivided(t *testing.T) {
+	amounts := []int64{500, 0, -500}
+	items := batch.Chunks(upTo(3), func(_ context.Context, r *run, n int) (int, error) {
+		r.Data.Sum += amounts[n-1]
+		return n, nil
+	}, func(_ context.Context, r *run, chunk []int) error {
+		switch {
+		case slices.Contains(chunk, 2):
+			return batch.Skippable(errBoom)
+		case chunk[0] == 3 && r.Attempt == 1:
+			return errBoom
+		}
+		return nil
+	}, batch.SkipLimit(1))
+	wantResult(t, deploy(t, batch.First("items", items).Then("report", reportSum)).Run("job", nil), "0")
+}
+
 func TestItemKeysAreStableAndDistinct(t *testing.T) {
 	owners := map[string]string{}
 	claim := func(r *run, key string, n int) {

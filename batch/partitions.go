@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/jobs"
@@ -17,6 +18,7 @@ import (
 //
 // Each partition starts with a copy of the run's data. Once all have succeeded,
 // join is given their copies, in order. It may be nil, which drops them.
+// A total that join adds up must therefore be zero when the step starts.
 //
 // If a partition fails for good, so does the parent. Retrying the parent reruns only the partitions that did not succeed.
 func Partitions[A, D, P any](
@@ -84,6 +86,9 @@ func (r *Run[A, D]) fanOut(ctx context.Context, join func(context.Context, *Run[
 	}
 	copies := make([]D, len(children))
 	for i, child := range children {
+		if len(child.Result) == 0 {
+			return belfry.Permanent(fmt.Errorf("partition %s ended before the step had a join, and kept no data; %s", child.ID, wayOut))
+		}
 		if err := decode("data of a partition", child.Result, &copies[i]); err != nil {
 			return err
 		}
@@ -148,6 +153,8 @@ func (r *Run[A, D]) inherit(ctx context.Context) error {
 		return belfry.Permanent(fmt.Errorf("run %s, which this is a partition of, has left history", id))
 	}
 	err = r.load(parent.Work.Checkpoint)
+	// Shards and files number their items alike, so each partition's item keys are its own.
+	r.saved.Key = jobs.DerivedID(r.saved.Key, strconv.Itoa(r.attempt.Part().Index))
 	r.saved.place, r.saved.Result = place{Step: r.saved.Step}, nil
 	return errors.Join(err, r.attempt.SetResult(nil))
 }

@@ -2,6 +2,8 @@ package batch_test
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -141,5 +143,48 @@ func TestPartitionLimits(t *testing.T) {
 		if got.State != belfry.Succeeded || got.Steps[0].Partitions != n {
 			t.Errorf("%d partitions: %s, %+v", n, got.State, got.Steps)
 		}
+	}
+}
+
+// Each shard or file numbers its own items, and a gateway would drop the second charge under a key.
+func TestItemKeysDifferBetweenPartitions(t *testing.T) {
+	owners := map[string]string{}
+	shards := func(context.Context, *run) ([]string, error) { return []string{"east", "west"}, nil }
+	kit := deploy(t, batch.First("fan", batch.Partitions(shards, func(shard string) step {
+		return batch.Each(upTo(2), func(ctx context.Context, r *run, n int) error {
+			if owners[r.ItemKey()] = fmt.Sprint(shard, n); r.Attempt == 1 {
+				belfrytest.Crash(ctx)
+			}
+			return nil
+		})
+	}, nil)))
+
+	wantState(t, kit.Run("job", nil), belfry.Succeeded, "")
+	wantEqual(t, "owners of keys", slices.Sorted(maps.Values(owners)), []string{"east1", "east2", "west1", "west2"})
+}
+
+func TestADeployThatWouldLoseAPartitionsWorkFailsTheRun(t *testing.T) {
+	type renamed struct{ First, Last int }
+	count := func(_ context.Context, r *run, n int) error {
+		if r.Data.Sum++; n == 17 && r.Attempt == 1 {
+			return belfry.Permanent(errBoom)
+		}
+		return nil
+	}
+	for want, changed := range map[string]step{
+		`unknown field "From"`: batch.Partitions(func(context.Context, *run) ([]renamed, error) { return nil, nil },
+			func(p renamed) step { return eachOfPart(count)(part{p.First, p.Last}) }, nil),
+		"before the step had a join": batch.Partitions(thirds, eachOfPart(count), func(context.Context, *run, []data) error { return nil }),
+	} {
+		original := batch.First("fan", batch.Partitions(thirds, eachOfPart(count), nil))
+		kit := deploy(t, original)
+		id := kit.Run("job", nil).ID
+		kit.Redeploy(batch.Define("job", batch.First("fan", changed)))
+		wantState(t, retry(t, kit, id), belfry.Failed, want)
+
+		kit.Redeploy(batch.Define("job", original))
+		got := retry(t, kit, id)
+		wantState(t, got, belfry.Succeeded, "")
+		wantCounts(t, got.Steps[0], 30, 30, 0, 0)
 	}
 }

@@ -20,6 +20,8 @@ type pass[A, D, In, Out any] struct {
 	write   func(context.Context, *Run[A, D], []Out) error
 	// undoable means that work goes on or is saved after a failed call, whose changes to the data must then be undone.
 	undoable bool
+	// undo is the data as it was before the latest call.
+	undo []byte
 
 	page page[In]
 	// The chunk is the page's items from start to end. Indexes are the page's throughout.
@@ -29,6 +31,8 @@ type pass[A, D, In, Out any] struct {
 	source  []int
 	written int
 	skips   []failure
+	// divisible means that the chunk can end at any item, because processing none of them changed the data.
+	divisible bool
 	// current backs the run's hand while an item is processed.
 	current [1]int
 }
@@ -83,14 +87,10 @@ func (p *pass[A, D, In, Out]) chunk(ctx context.Context) error {
 	if err := r.call(ctx, r.flow.hooks.BeforeChunk); err != nil {
 		return err
 	}
-	before, err := p.snapshot()
-	if err != nil {
-		return err
-	}
 	if err := p.processAll(ctx); err != nil {
 		return err
 	}
-	if err := p.writeAll(ctx, before); err != nil {
+	if err := p.writeAll(ctx); err != nil {
 		return err
 	}
 	if err := p.commit(ctx); err != nil {
@@ -102,6 +102,11 @@ func (p *pass[A, D, In, Out]) chunk(ctx context.Context) error {
 func (p *pass[A, D, In, Out]) processAll(ctx context.Context) error {
 	r := p.run
 	p.out, p.source, p.skips, p.written = p.out[:0], p.source[:0], p.skips[:0], 0
+	before, err := p.snapshot()
+	if err != nil {
+		return err
+	}
+	p.divisible = true
 	for i := p.start; i < p.end; i++ {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -116,17 +121,20 @@ func (p *pass[A, D, In, Out]) processAll(ctx context.Context) error {
 			out, err = p.process(ctx, r, p.page.items[i])
 			return err
 		})
+		// Item by item, since changes may cancel out by the chunk's end.
+		p.divisible = p.divisible && bytes.Equal(before, p.undo)
 		if err == nil {
 			p.out, p.source = append(p.out, out), append(p.source, i)
 		} else if err := p.drop(ctx, i, err); err != nil {
 			return err
 		}
 	}
-	return nil
+	after, err := p.snapshot()
+	p.divisible = p.divisible && bytes.Equal(before, after)
+	return err
 }
 
-// writeAll is given the data as it was before the chunk was processed.
-func (p *pass[A, D, In, Out]) writeAll(ctx context.Context, before []byte) error {
+func (p *pass[A, D, In, Out]) writeAll(ctx context.Context) error {
 	if !p.singly && len(p.out) > 1 {
 		err := p.try(ctx, p.source, func() error { return p.write(ctx, p.run, slices.Clip(p.out)) })
 		if err == nil {
@@ -137,19 +145,14 @@ func (p *pass[A, D, In, Out]) writeAll(ctx context.Context, before []byte) error
 			return fmt.Errorf("write items %s to %s: %w", p.label(p.start), p.label(p.end-1), err)
 		}
 	}
-	// The chunk cannot end early if the data already counts its later items.
-	processed, err := p.snapshot()
-	if err != nil {
-		return err
-	}
-	return p.writeSingly(ctx, bytes.Equal(before, processed))
+	return p.writeSingly(ctx)
 }
 
 // writeSingly saves its position at the item where it stops, if the chunk is divisible.
-func (p *pass[A, D, In, Out]) writeSingly(ctx context.Context, divisible bool) error {
+func (p *pass[A, D, In, Out]) writeSingly(ctx context.Context) error {
 	r, n := p.run, 0
 	saveSoFar := func() error {
-		if !divisible || n == 0 {
+		if !p.divisible || n == 0 {
 			return nil
 		}
 		p.end = p.source[n]
@@ -165,7 +168,7 @@ func (p *pass[A, D, In, Out]) writeSingly(ctx context.Context, divisible bool) e
 		if ctx.Err() != nil {
 			return errors.Join(context.Cause(ctx), saveSoFar())
 		}
-		if n > 0 && divisible && r.ShouldYield() {
+		if n > 0 && p.divisible && r.ShouldYield() {
 			p.end = p.source[n]
 			break
 		}

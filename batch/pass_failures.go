@@ -33,14 +33,13 @@ func isFinal(err error) bool {
 }
 
 func (p *pass[A, D, In, Out]) undoOnFailure(call func() error) (err error) {
-	before, err := p.snapshot()
-	if err != nil {
+	if p.undo, err = p.snapshot(); err != nil {
 		return err
 	}
 	failed := true // Unless call returns.
 	defer func() {
 		if failed {
-			err = cmp.Or(p.run.resetData(before), err)
+			err = cmp.Or(p.run.resetData(p.undo), err)
 		}
 	}()
 	err = call()

@@ -10,7 +10,7 @@ import (
 // Reader is a source of items that can resume after any one of them, by its key.
 // Make one with [SQL], [ByKey], [Pages], [Slice] or [Seq], or with package dynamo.
 //
-// A key is unique in its step, and handling an item must not change it. It can be a
+// A key is unique in its reader, and handling an item must not change it. It can be a
 // number, a string, bytes, a time, or a struct of those with exported fields.
 type Reader[T any] struct {
 	// read gives each the pages after position, and returns its error.

@@ -54,8 +54,8 @@ func (r *Run[A, D]) Steps() []StepInfo { return slices.Clone(r.attempt.Work().St
 func (r *Run[A, D]) SetOutcome(outcome string) { r.step.Outcome = outcome }
 
 // ItemKey is an idempotency key for the item that a processor, or the function of [Each],
-// was given. It is the same in every attempt and retry, differs between runs, steps
-// and items, and is 24 ASCII letters and digits. It panics if there is no single item.
+// was given. It is the same in every attempt and retry, differs between runs, steps,
+// partitions and items, and is 24 ASCII letters and digits. It panics if there is no single item.
 func (r *Run[A, D]) ItemKey() string {
 	if n := len(r.hand.indexes); n != 1 {
 		panic(fmt.Sprintf("batch: ItemKey needs one item, and this call has %d; in a writer, use ItemKeys", n))

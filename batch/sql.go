@@ -34,12 +34,8 @@ type Query struct {
 // a step may change the rows that it reads. fields returns where to scan each column of a row.
 func SQL[T any](db Querier, query Query, fields func(*T) []any) Reader[T] {
 	columns := strings.Join(query.Key, ", ")
-	return ordered(func(ctx context.Context, after *sqlKey, limit int) ([]T, []sqlKey, error) {
-		text, args, err := query.page(after, limit)
-		if err != nil {
-			return nil, nil, belfry.Permanent(err)
-		}
-		rows, err := db.QueryContext(ctx, text, args...)
+	read := func(ctx context.Context, condition string, args []any, limit int) ([]T, []sqlKey, error) {
+		rows, err := db.QueryContext(ctx, query.rows(condition, limit), args...)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -62,27 +58,37 @@ func SQL[T any](db Querier, query Query, fields func(*T) []any) Reader[T] {
 			keys = append(keys, sqlKey{columns, key})
 		}
 		return items, keys, rows.Err()
+	}
+	return ordered(func(ctx context.Context, after *sqlKey, limit int) ([]T, []sqlKey, error) {
+		switch {
+		case len(query.Key) == 0:
+			return nil, nil, belfry.Permanent(errors.New(`the query has no Key; name its unique columns, such as "id"`))
+		case after == nil:
+			// PostgreSQL sorts NULL last, where no page would reach it.
+			if _, _, err := read(ctx, " WHERE "+strings.Join(query.Key, " IS NULL OR ")+" IS NULL", query.Args, 1); err != nil {
+				return nil, nil, err
+			}
+			return read(ctx, "", query.Args, limit)
+		case after.Columns != columns:
+			return nil, nil, belfry.Permanent(fmt.Errorf("the saved position is in key (%s), and the key is now (%s); %s", after.Columns, columns, wayOut))
+		}
+		return read(ctx, query.afterKey(), slices.Concat(query.Args, after.Values), limit)
 	})
 }
 
-func (q Query) page(after *sqlKey, limit int) (string, []any, error) {
-	if len(q.Key) == 0 {
-		return "", nil, errors.New(`the query has no Key; name its unique columns, such as "id"`)
-	}
-	columns, where, args := strings.Join(q.Key, ", "), "", slices.Clip(q.Args)
-	if after != nil {
-		if after.Columns != columns {
-			return "", nil, fmt.Errorf("the saved position is in key (%s), and the key is now (%s); %s", after.Columns, columns, wayOut)
+// afterKey is the condition for rows after a key, whose values follow the query's own arguments.
+func (q Query) afterKey() string {
+	marks := slices.Repeat([]string{"?"}, len(q.Key))
+	if q.Postgres {
+		for i := range marks {
+			marks[i] = "$" + strconv.Itoa(len(q.Args)+i+1)
 		}
-		marks := make([]string, len(q.Key))
-		for i, value := range after.Values {
-			args, marks[i] = append(args, value), "?"
-			if q.Postgres {
-				marks[i] = "$" + strconv.Itoa(len(args))
-			}
-		}
-		where = fmt.Sprintf(" WHERE (%s) > (%s)", columns, strings.Join(marks, ", "))
 	}
+	return fmt.Sprintf(" WHERE (%s) > (%s)", strings.Join(q.Key, ", "), strings.Join(marks, ", "))
+}
+
+// rows selects the first rows that meet a condition, each followed by its key.
+func (q Query) rows(condition string, limit int) string {
 	// SQLite's drivers parse a column that is declared as a time, and would bind it
 	// back as other text. An expression comes as it is stored.
 	var raw strings.Builder
@@ -90,7 +96,7 @@ func (q Query) page(after *sqlKey, limit int) (string, []any, error) {
 		fmt.Fprintf(&raw, ", COALESCE(%s, %[1]s) AS batch_key_%d", column, i)
 	}
 	selected := strings.TrimRight(q.Select, "; \t\r\n")
-	return fmt.Sprintf("SELECT batch_page.*%s FROM (%s\n) AS batch_page%s ORDER BY %s LIMIT %d", &raw, selected, where, columns, limit), args, nil
+	return fmt.Sprintf("SELECT batch_page.*%s FROM (%s\n) AS batch_page%s ORDER BY %s LIMIT %d", &raw, selected, condition, strings.Join(q.Key, ", "), limit)
 }
 
 // sqlKey is a row's key, as its driver gave it.

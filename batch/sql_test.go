@@ -2,7 +2,9 @@ package batch_test
 
 import (
 	"context"
+	"database/sql"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/belfry/belfry"
@@ -39,6 +41,18 @@ func TestSQLRefusesAKeyThatWouldLoseRows(t *testing.T) {
 	wantRefused(t, by("gap", "gap"), "key column gap is NULL")
 	wantRefused(t, by("gap"), "the query has no Key")
 	wantRefused(t, by("gap", "id"), "no such column: id")
+}
+
+// nullsLast sorts as PostgreSQL does.
+type nullsLast struct{ *sql.DB }
+
+func (db nullsLast) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return db.DB.QueryContext(ctx, strings.Replace(query, "ORDER BY id", "ORDER BY id NULLS LAST", 1), args...)
+}
+
+func TestSQLRefusesANullKeyThatNoPageWouldReach(t *testing.T) {
+	db := nullsLast{database(t, "CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2), (3), (NULL)")}
+	wantRefused(t, batch.SQL(db, batch.Query{Select: "SELECT id FROM t", Key: []string{"id"}}, column[any]), "key column id is NULL")
 }
 
 func TestSQLRefusesToResumeInAnotherKey(t *testing.T) {
