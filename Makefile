@@ -11,7 +11,9 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: ## Start the demo: a job every 5 s, with a counter that survives a restart
-	go run ./examples/counter dev
+	@# Under `go run`, a Ctrl-C would count as a failure.
+	go build -o .tools/counter ./examples/counter
+	.tools/counter dev
 
 test: ## Run the tests that need only Go
 	go test ./...
