@@ -5,9 +5,12 @@ import (
 	"github.com/belfry/belfry/internal/schedule"
 )
 
-// Except excludes the times of the named calendars.
+// Except excludes the times of the named calendars. Several add up and, in an update, replace the schedule's list.
 func Except(calendars ...string) ScheduleOption {
-	return scheduleOption(func(c *scheduleConfig) { c.Calendars = calendars })
+	return scheduleOption(func(c *scheduleConfig) {
+		c.excepted = append(c.excepted, calendars...)
+		c.Calendars = c.excepted
+	})
 }
 
 // Excluded is an option for a slot on a day that a calendar excludes.

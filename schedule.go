@@ -48,6 +48,7 @@ type ScheduleOption interface{ applyToSchedule(*scheduleConfig) }
 type scheduleConfig struct {
 	jobs.Settings
 	paused, eventBridge bool
+	excepted            []string
 	err                 error
 }
 

@@ -136,6 +136,15 @@ func TestStartEndAndCount(t *testing.T) {
 	}
 }
 
+func TestExceptsAddUpAndAnUpdateReplacesThem(t *testing.T) {
+	kit := deploy(t,
+		belfry.DefineCalendar(belfry.Calendar{Name: "second", Dates: []string{"2030-01-02"}}),
+		belfry.DefineCalendar(belfry.Calendar{Name: "third", Dates: []string{"2030-01-03"}}),
+		belfry.Define("job", nothing, belfry.Cron("@daily", belfry.Except("second"), belfry.Except("third"))))
+	equal(t, "the next day", ok(kit.Client.Schedule(t.Context(), "job")).Next.Day(), 4)
+	equal(t, "the next day, updated", ok(kit.Client.UpdateSchedule(t.Context(), "job", belfry.Except("second"))).Next.Day(), 3)
+}
+
 func TestACalendarMovesASlotAndItsEditsApply(t *testing.T) {
 	kit := deploy(t, belfry.Define("payroll", nothing))
 	holidays := belfry.Calendar{Name: "office", Weekdays: []string{"sat", "sun"}}
