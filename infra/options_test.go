@@ -103,7 +103,7 @@ func TestBadPropsAreRefused(t *testing.T) {
 		"concurrency 1 is outside":             {Concurrency: 1},
 		`the queues are ["default" "bulk"]`:    queue(infra.Queue{Name: "blk"}),
 		`queue "default": it never batches`:    queue(infra.Queue{Name: "default", Batch: 10}),
-		"batch 10001 is outside":               queue(infra.Queue{Name: "bulk", Batch: 10_001}),
+		"batch 101 is outside":                 queue(infra.Queue{Name: "bulk", Batch: 101}),
 		"pollers or a concurrency, not both":   queue(infra.Queue{Name: "bulk", Concurrency: 5, MinPollers: 2, MaxPollers: 5}),
 		"1 to 5 pollers":                       queue(infra.Queue{Name: "bulk", MinPollers: 1, MaxPollers: 5}),
 		"201 to 500 pollers":                   queue(infra.Queue{Name: "bulk", MinPollers: 201, MaxPollers: 500}),

@@ -14,7 +14,7 @@ import (
 // Queue tunes how Lambda reads one queue.
 type Queue struct {
 	Name string `json:"name"`
-	// Batch is the most runs in one invocation. Zero keeps what Go declares, or else 1.
+	// Batch is the most runs in one invocation, up to 100. Zero keeps what Go declares, or else 1.
 	// Above 10, Lambda waits up to a second to fill a batch. "default" never batches.
 	Batch int `json:"batch"`
 	// Concurrency overrides [Props.Concurrency].
@@ -28,6 +28,7 @@ type Queue struct {
 const (
 	defaultQueue = "default"
 	maxReceives  = 20
+	maxBatch     = 100
 )
 
 func (q Queue) provisioned() bool { return q.MinPollers != 0 || q.MaxPollers != 0 }
@@ -64,8 +65,8 @@ func (q Queue) problem() string {
 	switch {
 	case q.Name == defaultQueue && q.Batch != 1:
 		return "it never batches, so that a job can be stopped without harming another; use a named queue"
-	case q.Batch < 1 || q.Batch > 10_000:
-		return fmt.Sprintf("batch %d is outside 1-10000", q.Batch)
+	case q.Batch < 1 || q.Batch > maxBatch:
+		return fmt.Sprintf("batch %d is outside 1-%d", q.Batch, maxBatch)
 	case q.Concurrency != 0 && (q.Concurrency < 2 || q.Concurrency > 1000):
 		return fmt.Sprintf("concurrency %d is outside Lambda's 2-1000", q.Concurrency)
 	case q.provisioned() && q.Concurrency != 0:
