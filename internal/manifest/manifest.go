@@ -60,7 +60,7 @@ func Read(input io.Reader, name string, now time.Time) (*File, error) {
 	}
 	r := &reader{
 		File:     &File{name: name, entries: map[string][]*entry{}, Declaration: service.Declaration{Source: unnamedSource}},
-		now:      now.UTC(), // The machine's zone must not decide what a file means.
+		now:      now,
 		anchored: map[*yaml.Node]extent{},
 		aliased:  map[*yaml.Node]bool{},
 		merged:   map[*yaml.Node][]pair{},
@@ -118,6 +118,8 @@ func (r *reader) readTop(root *yaml.Node) {
 		case key == "schedules":
 			r.listsSchedules = p.value.Kind == yaml.SequenceNode
 			r.eachEntry(service.KindSchedule, p, r.readSchedule)
+		case key == "calendars" && p.value.Kind == yaml.SequenceNode && len(p.value.Content) > jobs.MaxCalendars:
+			r.failf(p.key.Line, "%d calendars are over the limit of %d; remove some", len(p.value.Content), jobs.MaxCalendars)
 		case key == "calendars":
 			r.eachEntry(service.KindCalendar, p, r.readCalendar)
 		case strings.HasPrefix(key, extensionPrefix), r.aliased[p.value], r.overwhelmed():

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -8,8 +9,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/belfry/belfry/internal/jobs"
@@ -184,6 +187,9 @@ func doubling(first, next string) string {
 func TestLimits(t *testing.T) {
 	for name, tt := range map[string]struct{ text, want string }{
 		"size":         {strings.Repeat("# padding\n", MaxBytes/10+1), "limit of 8 MiB"},
+		"tiny values":  {"x-0: [" + strings.Repeat("1,", maxMarks) + "]", "limit of 1000000 commas"},
+		"empty items":  {"x-0:\n" + strings.Repeat("-\n", maxMarks), "limit of 1000000 commas"},
+		"calendars":    {"calendars:\n" + strings.Repeat("- name: a\n", jobs.MaxCalendars+1), "201 calendars are over the limit"},
 		"aliases":      {doubling("[x]", "[*, *]"), "aliases expanded"},
 		"merges":       {doubling("{a: 1}", "{<<: [*, *]}"), "aliases expanded"},
 		"long aliases": {"x-0: &a " + strings.Repeat("x", 1<<20) + "\nx-1: [" + strings.Repeat("*a, ", 70) + "]", "aliases expanded"},
@@ -199,4 +205,25 @@ func TestLimits(t *testing.T) {
 			}
 		})
 	}
+}
+
+// FuzzMarksBoundTheTree checks what lets a dense file be refused before it is parsed.
+func FuzzMarksBoundTheTree(f *testing.F) {
+	for _, text := range []string{sample(f), "{a,b,c}", `["a":1,"b":2]`, "[? a,? b]", "?\n?\n", "- - -\n-\u2028-\r-", "[[[{}]]]"} {
+		f.Add([]byte(text))
+	}
+	var count func(*yaml.Node) int
+	count = func(n *yaml.Node) int {
+		values := 1
+		for _, child := range n.Content {
+			values += count(child)
+		}
+		return values
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		const rootAndLastItem = 2
+		if root, err := parse(bytes.NewReader(text), "fuzz"); err == nil && utf8.Valid(text) && count(root) > 2*countMarks(text)+rootAndLastItem {
+			t.Errorf("%q has %d marks and %d values", text, countMarks(text), count(root))
+		}
+	})
 }

@@ -10,53 +10,6 @@ import (
 	"github.com/belfry/belfry/internal/jobs"
 )
 
-// Limits on a file as it would be with every alias written out.
-const (
-	MaxValues        = 2_000_000
-	MaxExpandedBytes = 64 << 20
-	MaxDepth         = 100
-)
-
-var tooDeep = fmt.Sprintf("values are nested more than %d deep; flatten them", MaxDepth)
-
-// extent is the size of a node with its aliases written out.
-type extent struct{ values, bytes, depth int }
-
-var knownTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!map", "!!seq", "!!merge"}
-
-// measure refuses a tree that is unsafe to walk. It visits each node once, however many aliases it has.
-func (r *reader) measure(n *yaml.Node, depth int) (extent, *Fault) {
-	size := extent{values: 1, bytes: len(n.Value)}
-	if n.Kind == yaml.AliasNode {
-		var measured bool
-		if size, measured = r.anchored[n.Alias]; !measured {
-			return size, &Fault{n.Line, fmt.Sprintf("alias %q is inside the value that it names; move it out", clip(n.Value))}
-		}
-		r.aliased[n.Alias] = true
-	} else if !slices.Contains(knownTags, n.Tag) {
-		r.failf(n.Line, "the tag %q is not supported; if it is text, put the value in quotes", clip(n.Tag))
-		n.Tag = "!!str" // One fault is enough.
-	}
-	if depth+size.depth > MaxDepth {
-		return size, &Fault{n.Line, tooDeep}
-	}
-	for _, child := range n.Content {
-		inner, fault := r.measure(child, depth+1)
-		if fault != nil {
-			return size, fault
-		}
-		size = extent{size.values + inner.values, size.bytes + inner.bytes, max(size.depth, inner.depth+1)}
-		if size.values > MaxValues || size.bytes > MaxExpandedBytes {
-			return size, &Fault{child.Line, fmt.Sprintf("the file is over the limit of %d values or %d MiB, with any aliases expanded; split it, or use fewer aliases",
-				MaxValues, MaxExpandedBytes>>20)}
-		}
-	}
-	if n.Anchor != "" {
-		r.anchored[n] = size
-	}
-	return size, nil
-}
-
 // pair is a key and its value, neither of them an alias.
 type pair struct {
 	key, value *yaml.Node
