@@ -73,6 +73,7 @@ func (im *importer) readCall(e entry) (*call, error) {
 	}
 	// A credential may show only once the quotes are gone and the variables are in.
 	expanded := strings.Join(words, " ")
+	im.size += max(len(expanded)-len(e.command), 0)
 	decoded, _ := url.PathUnescape(expanded)
 	if err := im.checkCredentials(expanded, decoded); err != nil {
 		return nil, err

@@ -14,11 +14,13 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/belfry/belfry/internal/jobs"
+	"github.com/belfry/belfry/internal/manifest"
 )
 
 // Limits on a crontab. Cron's own limit on a command is 1,000 bytes.
 const (
 	MaxBytes     = 2 << 20
+	MaxLines     = 50_000
 	MaxLineBytes = 8 << 10
 	MaxVariables = 200
 )
@@ -69,7 +71,8 @@ func Import(input io.Reader, options Options) (*Result, error) {
 	}
 	im := &importer{
 		Result: Result{Schedules: []Schedule{}, Notes: []Note{}}, options: options, usedAsSecret: secretVariables(lines),
-		variables: map[string]string{}, withheld: map[string]bool{}, names: map[string]int{}, taken: map[string]bool{},
+		variables: map[string]string{}, withheld: map[string]bool{}, zoneFaults: map[string]error{},
+		names: map[string]int{}, taken: map[string]bool{},
 	}
 	if options.System != nil {
 		im.system = *options.System
@@ -108,7 +111,11 @@ func readLines(input io.Reader) ([]string, error) {
 	if len(data) > MaxBytes {
 		return nil, jobs.Invalid("file", "the crontab is over the limit of %d MiB; split it", MaxBytes>>20)
 	}
-	lines := strings.Split(lineEnds.Replace(string(data)), "\n")
+	text := strings.TrimSuffix(lineEnds.Replace(string(data)), "\n")
+	if strings.Count(text, "\n") >= MaxLines {
+		return nil, jobs.Invalid("file", "the crontab is over the limit of %d lines; split it", MaxLines)
+	}
+	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return nil, jobs.Invalid("file", "line %d is not UTF-8 text; save the crontab as UTF-8", i+1)
@@ -131,12 +138,15 @@ type importer struct {
 	withheld     map[string]bool
 	cronZone     string
 	usedAsSecret map[string]bool
+	// zoneFaults spares each entry under a misspelt zone the search for the one that was meant.
+	zoneFaults map[string]error
 
 	// names counts the uses of each stem, and taken holds the names made of them.
 	names        map[string]int
 	taken        map[string]bool
 	generalNotes []string
-	size         int
+	// size estimates the entries so far, kept or not, as YAML with their variables written out.
+	size int
 }
 
 var (
@@ -160,7 +170,9 @@ func (im *importer) read(line string) error {
 			return jobs.Invalid("file", "line %d is over the limit of %d variables; remove some", im.line, MaxVariables)
 		}
 	default:
-		return im.readEntry(line, comments)
+		if im.readEntry(line, comments); im.size > manifest.MaxBytes {
+			return jobs.Invalid("file", "by line %d the entries, with their variables written out, are over belfry.yaml's limit of %d MiB; split the crontab", im.line, manifest.MaxBytes>>20)
+		}
 	}
 	return nil
 }
@@ -168,7 +180,7 @@ func (im *importer) read(line string) error {
 func (im *importer) readComment(earlier []string, text string) {
 	switch e, ok := splitEntry(text); {
 	case legend.MatchString(text):
-	case ok && e.command != "" && checkSpec(e.spec, "") == nil:
+	case ok && e.command != "" && checkSpec(e.spec) == nil:
 		im.notef("the entry is commented out, so it has no schedule")
 	case credentialIn(text) != "":
 		im.notef("the comment seems to hold a credential, so it is in no description")

@@ -89,6 +89,7 @@ func TestLinesThatCannotCarryOverAreListed(t *testing.T) {
 		"0 25 * * * a":                         "hour",
 		"0 0 12 * * * a":                       "sixth time field",
 		"0 0 12 * * MON a":                     "sixth time field",
+		"0 0 12 * * wed a":                     "sixth time field",
 		"0 0 * * a":                            "five time fields",
 		"0 0 * * *":                            "no command",
 		"CRON_TZ=Mars/Olympus\n@daily a":       "Mars/Olympus",
@@ -97,6 +98,14 @@ func TestLinesThatCannotCarryOverAreListed(t *testing.T) {
 		result := mustImport(t, text, Options{Job: "shell"})
 		if len(result.Schedules) > 0 || !result.Notes[0].LeftOut || !strings.Contains(result.Notes[0].Text, want) {
 			t.Errorf("%.40q gave %+v, want it left out for %q", text, result, want)
+		}
+	}
+}
+
+func TestWordsThatStartLikeDatesAreNotTimeFields(t *testing.T) {
+	for _, word := range []string{"monit", "mariadb", "octave", "decrypt", "sunil", "jan", "w"} {
+		if result := mustImport(t, "0 2 * * * "+word+" tidy", Options{Job: "shell"}); len(result.Schedules) != 1 {
+			t.Errorf("%s gave %+v, want a schedule", word, result.Notes)
 		}
 	}
 }
@@ -112,8 +121,17 @@ func TestNamesAreUnique(t *testing.T) {
 }
 
 func TestRefusedInput(t *testing.T) {
-	for want, text := range map[string]string{"2 MiB": strings.Repeat("\n", MaxBytes+1), "line 2 is not UTF-8": "\n# caf\xe9"} {
-		if _, err := Import(strings.NewReader(text), Options{}); !jobs.IsInvalid(err) || !strings.Contains(err.Error(), want) {
+	var tooManyForArgs string
+	for _, name := range "ABCDEFGHIJ" {
+		tooManyForArgs += string(name) + "=" + strings.Repeat("a ", 4000) + "\n"
+	}
+	for want, text := range map[string]string{
+		"2 MiB":               strings.Repeat("\n", MaxBytes+1),
+		"50000 lines":         strings.Repeat("a\n", MaxLines+1),
+		"limit of 8 MiB":      tooManyForArgs + strings.Repeat("@daily a\n", 200),
+		"line 2 is not UTF-8": "\n# caf\xe9",
+	} {
+		if _, err := Import(strings.NewReader(text), Options{Job: "shell"}); !jobs.IsInvalid(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

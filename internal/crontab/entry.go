@@ -20,8 +20,10 @@ const dayOrMonth = `(?:sun|mon|tue|wed|thu|fri|sat|jan|feb|mar|apr|may|jun|jul|a
 var (
 	// timeField is strict enough that an error may quote what it matches.
 	timeField = regexp.MustCompile(`(?i)^(?:[\d*?,/~#LW-]|` + dayOrMonth + `)+$`)
-	macro     = regexp.MustCompile(`^@[A-Za-z_]{1,20}$`)
-	userName  = regexp.MustCompile(`^[A-Za-z_][\w.-]{0,31}$`)
+	// sixthField is another dialect's weekday or year. It spells the days out, to pass a program such as monit or a user such as sunil.
+	sixthField = regexp.MustCompile(`^(?:[\d*?,/~#L-]|(?i:(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?)(?:day)?))+$`)
+	macro      = regexp.MustCompile(`^@[A-Za-z_]{1,20}$`)
+	userName   = regexp.MustCompile(`^[A-Za-z_][\w.-]{0,31}$`)
 )
 
 // splitEntry parts a line's times from the rest.

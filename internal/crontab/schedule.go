@@ -1,6 +1,7 @@
 package crontab
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/internal/jobs"
-	"github.com/belfry/belfry/internal/manifest"
 	"github.com/belfry/belfry/internal/service"
 )
 
@@ -38,24 +38,24 @@ type CommandArgs struct {
 	Env     map[string]Text `json:"env,omitempty" yaml:"env,omitempty"`
 }
 
-func (im *importer) readEntry(line string, comments []string) error {
+func (im *importer) readEntry(line string, comments []string) {
 	e, ok := splitEntry(line)
 	if !ok {
 		im.leaveOut(errors.New("it is not a variable, a comment, or five time fields and a command (cron does not join lines)"))
-		return nil
+		return
 	}
 	// Cron lets runs overlap, makes up nothing and never retries.
 	s := Schedule{Spec: e.spec, Zone: im.zone(), Overlap: "allow", CatchUp: "none", Attempts: 1}
 	notes := len(im.Notes)
 	stem, err := im.translate(e, &s)
 	args, _ := json.Marshal(s.Args) // Only strings.
-	if err == nil {
+	if im.size += len(args); err == nil {
 		err = jobs.CheckSize("args", len(args), jobs.MaxArgsBytes)
 	}
 	if err != nil {
 		im.Notes = im.Notes[:notes]
 		im.leaveOut(err)
-		return nil
+		return
 	}
 	s.Name, s.Description = im.uniqueName(stem), strings.Join(comments, " ")
 	if len(s.Description) > jobs.MaxDescriptionBytes {
@@ -65,18 +65,15 @@ func (im *importer) readEntry(line string, comments []string) error {
 	im.keepTiming(&s)
 	im.Schedules = append(im.Schedules, s)
 	const keysAndIndents = 200
-	if im.size += len(args) + len(s.Description) + keysAndIndents; im.size > manifest.MaxBytes {
-		return jobs.Invalid("file", "at line %d the result is over belfry.yaml's limit of %d MiB; split the crontab", im.line, manifest.MaxBytes>>20)
-	}
-	return nil
+	im.size += len(s.Description) + keysAndIndents
 }
 
 // translate fills in the job and its args, and returns the stem of a name.
 func (im *importer) translate(e entry, s *Schedule) (stem string, err error) {
-	if err := checkSpec(s.Spec, s.Zone); err != nil {
+	if err := cmp.Or(checkSpec(s.Spec), im.checkZone(s.Zone)); err != nil {
 		return "", err
 	}
-	if first, _ := cutWord(e.command); timeField.MatchString(first) && !strings.ContainsAny(first, "lw") || strings.HasPrefix(first, "-") {
+	if first, _ := cutWord(e.command); sixthField.MatchString(first) || strings.HasPrefix(first, "-") {
 		return "", errors.New("a sixth time field or a flag stands before the command; write this schedule yourself")
 	}
 	if im.system {
@@ -124,8 +121,15 @@ func (im *importer) translate(e entry, s *Schedule) (stem string, err error) {
 
 func loadZone(name string) (*time.Location, error) { return service.Zone(jobs.Settings{Zone: name}) }
 
-func checkSpec(spec, zone string) error {
-	_, err := service.Zone(jobs.Settings{Spec: spec, Zone: zone})
+func (im *importer) checkZone(name string) error {
+	if im.zoneFaults[name] == nil {
+		_, im.zoneFaults[name] = loadZone(name)
+	}
+	return im.zoneFaults[name]
+}
+
+func checkSpec(spec string) error {
+	_, err := service.Zone(jobs.Settings{Spec: spec})
 	return err
 }
 

@@ -2,6 +2,7 @@ package crontab
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -28,14 +29,17 @@ func (t Text) MarshalYAML() (any, error) {
 
 // YAML returns the result as a belfry.yaml. It ends with the lines that were left out, so that they are not forgotten.
 func (r *Result) YAML() ([]byte, error) {
-	out := bytes.NewBufferString(header)
-	encoder := yaml.NewEncoder(out)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(map[string][]Schedule{"schedules": r.Schedules}); err != nil {
-		return nil, fmt.Errorf("write YAML: %w", err)
-	}
-	if err := encoder.Close(); err != nil {
-		return nil, fmt.Errorf("write YAML: %w", err)
+	const listKey = "schedules:\n"
+	out := bytes.NewBufferString(header + listKey)
+	for _, s := range r.Schedules {
+		// One at a time, because an encoder keeps every event that it has written.
+		var entry bytes.Buffer
+		encoder := yaml.NewEncoder(&entry)
+		encoder.SetIndent(2)
+		if err := cmp.Or(encoder.Encode(map[string][]Schedule{"schedules": {s}}), encoder.Close()); err != nil {
+			return nil, fmt.Errorf("write YAML: %w", err)
+		}
+		out.Write(entry.Bytes()[len(listKey):])
 	}
 	for _, note := range r.Notes {
 		if note.LeftOut {
