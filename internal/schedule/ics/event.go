@@ -8,7 +8,6 @@ import (
 	"time"
 
 	ical "github.com/arran4/golang-ical"
-	"github.com/teambition/rrule-go"
 )
 
 // expansion gathers the days of a file's events.
@@ -129,9 +128,14 @@ func (x *expansion) eachPeriod(lists []*ical.IANAProperty, usual length, visit f
 }
 
 func (x *expansion) cover(e event, d days) {
-	if !e.removed[d.first] && !d.last.Before(x.from) {
-		x.covered = append(x.covered, d)
+	if e.removed[d.first] || d.last.Before(x.from) {
+		return
 	}
+	if len(x.covered) == cap(x.covered) { // Many occurrences share few days.
+		x.covered = join(x.covered)
+		x.covered = slices.Grow(x.covered, len(x.covered))
+	}
+	x.covered = append(x.covered, d)
 }
 
 func (x *expansion) spend(occurrences int) error {
@@ -139,67 +143,4 @@ func (x *expansion) spend(occurrences int) error {
 		return fmt.Errorf("the file's events repeat over %d times; export fewer", maxOccurrences)
 	}
 	return nil
-}
-
-func (x *expansion) repeat(e event, p *ical.IANAProperty) error {
-	text := strings.ToUpper(strings.Trim(p.Value, "; \t"))
-	option, err := rrule.StrToROption(text)
-	if err != nil {
-		return err
-	}
-	if option.Freq > rrule.DAILY || max(len(option.Byhour), len(option.Byminute), len(option.Bysecond)) > 1 {
-		return errors.New("repeats within a day; exclude a daily window instead")
-	}
-	if d := touched(e.start, e.length); x.isYearlyDate(e, d, *option) {
-		x.yearly[d.format(yearlyLayout)] = true
-		return nil
-	}
-
-	ended := func(time.Time) bool { return false }
-	if _, rest, ok := strings.Cut(text, "UNTIL="); ok {
-		untilText, _, _ := strings.Cut(rest, ";")
-		if ended, err = x.readUntil(e, p, untilText); err != nil {
-			return err
-		}
-	}
-	// With no Until the library stops 290 years on, and some exports start in 1601.
-	option.Dtstart, option.Until = e.start.Time, time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
-	rule, err := rrule.NewRRule(*option)
-	if err != nil {
-		return err
-	}
-	next := rule.Iterator()
-	at, ok := next()
-	if !ok {
-		// The library has searched to the year 9999: do not let it do so twice.
-		return errors.New("matches no date; correct or remove it")
-	}
-	x.cover(e, touched(e.start, e.length)) // DTSTART counts even if the rule misses it.
-	for ; ok && !ended(at) && !dateIn(at, e.start.shownIn).After(x.horizon); at, ok = next() {
-		if err := x.spend(1); err != nil {
-			return err
-		}
-		x.cover(e, touched(moment{at, e.start.allDay, e.start.shownIn}, e.length))
-	}
-	return nil
-}
-
-// readUntil compares by date unless both the event and UNTIL have instants.
-func (x *expansion) readUntil(e event, p *ical.IANAProperty, text string) (ended func(time.Time) bool, err error) {
-	until, err := x.zones.read(p, text)
-	if !e.start.allDay && strings.HasSuffix(text, "Z") {
-		return func(at time.Time) bool { return at.After(until.Time) }, err
-	}
-	return func(at time.Time) bool { return dateIn(at, e.start.shownIn).After(dateIn(until.Time, until.shownIn)) }, err
-}
-
-// isYearlyDate reports whether the event has begun, and covers the days d in
-// every year with no exception.
-func (x *expansion) isYearlyDate(e event, d days, o rrule.ROption) bool {
-	unsetOr := func(list []int, n int) bool { return len(list) == 0 || slices.Equal(list, []int{n}) }
-	nearLeapDay := d.first.Month() <= time.February && d.last.Month() >= time.February && !d.first.Equal(d.last)
-	return e.start.allDay && len(e.removed) == 0 && d.first.Year() <= x.from.Year()+1 && e.length.days <= 28 && !nearLeapDay &&
-		o.Freq == rrule.YEARLY && o.Interval <= 1 && o.Count == 0 && o.Until.IsZero() &&
-		unsetOr(o.Bymonth, int(d.first.Month())) && unsetOr(o.Bymonthday, d.first.Day()) && len(o.Bymonthday) <= len(o.Bymonth) &&
-		len(o.Byweekday)+len(o.Byyearday)+len(o.Byweekno)+len(o.Bysetpos)+len(o.Byeaster) == 0
 }

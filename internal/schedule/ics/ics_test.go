@@ -2,6 +2,7 @@ package ics_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +35,7 @@ func TestDates(t *testing.T) {
 		{"lone carriage returns", strings.ReplaceAll(office, "\n", ""), officeDates},
 		{"names in lower case", strings.NewReplacer("RRULE", "rrule", "BEGIN:V", "begin:v", "DTEND", "DtEnd").Replace(office), officeDates},
 		{"repeating since 1601", file("DTSTART:16010101|RRULE:FREQ=YEARLY;BYMONTH=11;BYDAY=4TH;UNTIL=20271231"), "2026-11-26 2027-11-25"},
+		{"a malformed property that is not needed", file(`DTSTART:20270301|ATTENDEE;CN=Al "Bo" Cy:mailto:al@example.com`), "2027-03-01"},
 		{"end equal to start", file("DTSTART;VALUE=DATE:20270301|DTEND;VALUE=DATE:20270301"), "2027-03-01"},
 		{"duration", file("DTSTART:20270301|DURATION:P1W", "DTSTART:20270401T230000|DURATION:PT1H1S"), "2027-03-01..2027-03-07 2027-04-01..2027-04-02"},
 		{"neighbours join", file("DTSTART:20270303", "DTSTART:20270301|DTEND:20270303", "DTSTART:20270302"), "2027-03-01..2027-03-03"},
@@ -66,6 +68,14 @@ func TestDates(t *testing.T) {
 	}
 }
 
+func TestTheMachinesZoneChangesNothing(t *testing.T) {
+	inSeoul := now.In(time.FixedZone("KST", 9*60*60))
+	dates, err := ics.Dates(strings.NewReader(file("DTSTART:20270301T200000Z")), inSeoul)
+	if want := []string{"2027-03-01"}; err != nil || !slices.Equal(dates, want) {
+		t.Errorf("got %q, %v; want %q", dates, err, want)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for want, text := range map[string]string{
 		`starts with "<html>"`:              "<html>",
@@ -80,6 +90,13 @@ func TestRefusals(t *testing.T) {
 		`DURATION "P1Y" is not a length`:    file("DTSTART:20270301|DURATION:P1Y"),
 		"repeats within a day":              file("DTSTART:20270301T000000|RRULE:FREQ=SECONDLY"),
 		"matches no date":                   file("DTSTART:20270301|RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30"),
+		"over 500000 lines":                 file(strings.Repeat("A:|", ics.MaxLines)),
+		"over 20 parameters":                file(`DTSTART;A=":"` + strings.Repeat(",1", 20) + ":20270301"),
+		"not valid iCalendar":               file("DTSTART:20270301|RRULE:FREQ=WEEKLY;|BYDAY=MO;COUNT=2"),
+		"past the 5 weeks":                  file("DTSTART:20270301|RRULE:FREQ=MONTHLY;BYDAY=-6MO"),
+		"BYEASTER is not":                   file("DTSTART:20270301|RRULE:FREQ=YEARLY;BYEASTER=400"),
+		"INTERVAL is over":                  file("DTSTART:20270301|RRULE:FREQ=MONTHLY;INTERVAL=9223372036854775807"),
+		"repeat over 1000000 times":         file(slices.Repeat([]string{"DTSTART:20270301|RRULE:FREQ=YEARLY;INTERVAL=7000"}, 200)...),
 		"EXRULE is not supported":           file("DTSTART:20270301|EXRULE:FREQ=DAILY"),
 		"RANGE is not supported":            file("DTSTART:20270301|RECURRENCE-ID;RANGE=THISANDFUTURE:20270301"),
 		"separate dates; the limit is 3000": file("DTSTART:20270301|RDATE:" + everyOtherDay(schedule.MaxDates)),

@@ -32,14 +32,15 @@ func dateIn(t time.Time, zone *time.Location) time.Time {
 
 // zones resolves a file's TZID parameters.
 type zones struct {
+	// home gives a date to times in UTC, and to those with no zone.
 	home *time.Location
 	byID map[string]*time.Location
 	// defined holds the file's own VTIMEZONEs, for names that are not IANA's.
 	defined map[string]*time.Location
 }
 
-func newZones(calendar *ical.Calendar, home *time.Location) *zones {
-	z := &zones{home, map[string]*time.Location{}, map[string]*time.Location{}}
+func newZones(calendar *ical.Calendar) *zones {
+	z := &zones{time.UTC, map[string]*time.Location{}, map[string]*time.Location{}}
 	for _, definition := range calendar.Timezones() {
 		z.define(definition)
 	}
