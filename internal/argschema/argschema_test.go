@@ -162,7 +162,7 @@ var refused = []struct{ args, want string }{
 	{`{} {}`, `args: "{} {}" is not JSON (more follows the value after 2 bytes)`},
 	{` `, `args: " " is not JSON (it is blank)`},
 	{`{"customer":"\ud800"}`, `args: "{\"customer\":\"\\ud800\"}" is not JSON`},
-	{"{\"customer\":\"\xff\"}", `args: "{\"customer\":\"\xff\"}" is not JSON (invalid UTF-8`},
+	{"{\"customer\":\"\xff\"}", `args: "{\"customer\":\"?\"}" is not JSON (invalid UTF-8`},
 }
 
 func TestCheck(t *testing.T) {

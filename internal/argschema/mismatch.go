@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/belfry/belfry/internal/jobs"
 	"github.com/belfry/belfry/internal/suggest"
 )
 
@@ -109,12 +110,7 @@ func show(token jsontext.Token) string {
 	return token.String()
 }
 
-func clip(text string) string {
-	if len(text) > maxShownBytes {
-		return strings.ToValidUTF8(text[:maxShownBytes], "") + "…"
-	}
-	return text
-}
+func clip(text string) string { return jobs.Clip(text, maxShownBytes) }
 
 func quote(text string) string { return strconv.Quote(clip(text)) }
 

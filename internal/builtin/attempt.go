@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/belfry/belfry/internal/jobs"
 )
 
 // attempt is what a job needs to know of its run.
@@ -53,9 +55,6 @@ const maxExcerptBytes = 300
 
 // excerpt makes the start of another system's text fit for one line of an error.
 func excerpt(text string) string {
-	if len(text) > maxExcerptBytes {
-		text = text[:maxExcerptBytes] + "…"
-	}
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	words := strings.FieldsFunc(jobs.Clip(text, maxExcerptBytes), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	return strings.Join(words, " ")
 }

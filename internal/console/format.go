@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/belfry/belfry/internal/jobs"
 	"github.com/belfry/belfry/internal/service"
@@ -143,12 +144,7 @@ func firstLine(text string) string {
 }
 
 // plural counts a regular noun.
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
+func plural(n int, noun string) string { return english.Plural(n, noun, "") }
 
 // percent is a share of a whole, as an SVG length.
 func percent[N ~int | ~int64](part, whole N) string {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"io/fs"
-	"maps"
 	"net/http"
 	"net/url"
 	"path"
@@ -83,33 +82,4 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
 	http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(content))
-}
-
-// pager links a page of a list to its neighbours. A link is empty if there is no such page.
-type pager struct{ First, Next string }
-
-func pagerOf(r *http.Request, next string) (p pager) {
-	at := func(after string) string {
-		query := maps.Clone(r.Form)
-		query.Set("after", after)
-		maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-		return (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String()
-	}
-	if r.Form.Get("after") != "" {
-		p.First = at("")
-	}
-	if next != "" {
-		p.Next = at(next)
-	}
-	return p
-}
-
-// hasAny reports whether the request gives a value for one of the keys.
-func hasAny(r *http.Request, keys ...string) bool {
-	for _, key := range keys {
-		if r.Form.Get(key) != "" {
-			return true
-		}
-	}
-	return false
 }

@@ -142,15 +142,3 @@ func eachRun(r *http.Request, verb string, do func(context.Context, string) (ser
 	}
 	return done("", fmt.Sprintf("%s %s.", verb, plural(len(ids), "run"))), err
 }
-
-// selection returns the ticked IDs, of which there is at least one.
-func selection(r *http.Request) ([]string, error) {
-	ids := slices.Compact(slices.Sorted(slices.Values(r.Form["id"])))
-	switch {
-	case len(ids) == 0:
-		return nil, jobs.Invalid("id", "Nothing is selected. Tick at least one row.")
-	case len(ids) > service.MaxLimit:
-		return nil, jobs.Invalid("id", "%d rows are selected, and the limit is %d. Select fewer.", len(ids), service.MaxLimit)
-	}
-	return ids, nil
-}

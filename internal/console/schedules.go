@@ -111,14 +111,6 @@ func (c *console) schedules(r *http.Request) (reply, error) {
 	return page{Template: "schedules", Title: "Schedules", Section: "/schedules", Refresh: refresh, Data: data}, err
 }
 
-// including adds a value that the choices lack, so that a menu can show what is chosen.
-func including(choices []string, value string) []string {
-	if value == "" || slices.Contains(choices, value) {
-		return choices
-	}
-	return append(slices.Clip(choices), value)
-}
-
 func (c *console) withRecent(ctx context.Context, s service.Schedule) (scheduleRow, error) {
 	runs, err := c.service.Runs(ctx, service.RunFilter{Schedule: s.Name, Limit: stripLength})
 	return scheduleRow{s, runs.Items}, err
