@@ -80,7 +80,7 @@ func (e *Env) Send(ctx context.Context, calls ...Call) error {
 				continue
 			}
 			at := min(call.At, now.Add(queue.MaxDelay))
-			messages = append(messages, queue.Message{Body: jobs.EncodeMessage(call.Run.ID, at), Delay: at.Sub(now)})
+			messages = append(messages, queue.Message{Body: jobs.EncodeMessage(call.Run.ID, at), Delay: at.Sub(now) - jobs.Lead})
 		}
 		if err := e.Queue.Send(ctx, cmp.Or(name, queue.Default), messages...); err != nil {
 			return fmt.Errorf("send messages: %w", err)

@@ -53,6 +53,31 @@ func Pass(ctx context.Context, env *engine.Env, r *jobs.Run, rule Rule) (result 
 	return result, err
 }
 
+// Reserve seats r in its schedule's gate just before its time, so that [Pass] has nothing left to do.
+// It does nothing if anyone else is there, or if the rule turns on which of two slots is the earlier.
+func Reserve(ctx context.Context, env *engine.Env, r *jobs.Run, rule Rule) error {
+	if rule.InOrder || rule.Overlap == jobs.OverlapReplace {
+		return nil
+	}
+	v, err := look(ctx, env, rule.Gate)
+	if err != nil || len(v.line) > 0 {
+		return err
+	}
+	v.gate.Limit = rule.Limit
+	if err := v.audit(ctx); err != nil || len(v.gate.Seats) > 0 {
+		return err
+	}
+	if len(v.holders) > 0 && rule.Overlap.Resolve(r, r.Wake, v.holders[0]) != jobs.TakeTurn {
+		return nil
+	}
+	v.gate.Enter(r, env.Now())
+	if err := v.save(ctx); err != nil {
+		return err
+	}
+	r.Seats = append(slices.Clip(r.Seats), rule.Gate)
+	return nil
+}
+
 // PassAll takes r through the gates in turn, up to the first that it does not enter.
 // Once it has entered all, the caller's next write of r must be its claim.
 func PassAll(ctx context.Context, env *engine.Env, r *jobs.Run, rules []Rule) (Result, error) {

@@ -54,6 +54,8 @@ const (
 	TickEvery = time.Minute
 	// LookAhead covers a tick that is lost and a next one that is 59 s late.
 	LookAhead = 3 * time.Minute
+	// Lead is how long before a run's time its worker gets ready, so that less is left to do then.
+	Lead = 50 * time.Millisecond
 	// Lease is how long a claim lasts without a heartbeat.
 	Lease = 30 * time.Second
 	// Heartbeat is how often a worker extends its lease.

@@ -163,15 +163,8 @@ func rules(r *jobs.Run, s *jobs.Schedule, handler *Handler) (rules []gate.Rule) 
 	if r.State == jobs.Running || r.Part != nil {
 		return nil // It has its seats, or works under its parent's.
 	}
-	if name := r.OverlapGate(); name != "" {
-		rule := gate.Rule{Limit: jobs.Limit{Gate: name, Max: 1, WholeRun: true}}
-		if s != nil {
-			rule.Overlap = s.Overlap
-			rule.InOrder = r.Origin == jobs.FromBackfill || r.OwedBySchedule() && (s.Overlap == jobs.OverlapQueue || s.CatchUp == jobs.CatchUpAll)
-		}
-		if rule.Overlap != jobs.OverlapAllow || r.Belated && r.OwedBySchedule() {
-			rules = append(rules, rule)
-		}
+	if rule, applies := overlapRule(r, s); applies {
+		rules = append(rules, rule)
 	}
 	key := ""
 	if handler.Key != nil {
@@ -181,6 +174,15 @@ func rules(r *jobs.Run, s *jobs.Schedule, handler *Handler) (rules []gate.Rule) 
 		rules = append(rules, gate.Rule{Limit: limit})
 	}
 	return rules
+}
+
+func overlapRule(r *jobs.Run, s *jobs.Schedule) (rule gate.Rule, applies bool) {
+	rule.Limit = jobs.Limit{Gate: r.OverlapGate(), Max: 1, WholeRun: true}
+	if s != nil {
+		rule.Overlap = s.Overlap
+		rule.InOrder = r.Origin == jobs.FromBackfill || r.OwedBySchedule() && (s.Overlap == jobs.OverlapQueue || s.CatchUp == jobs.CatchUpAll)
+	}
+	return rule, rule.Gate != "" && (rule.Overlap != jobs.OverlapAllow || r.Belated && r.OwedBySchedule())
 }
 
 func (t *task) skip(ctx context.Context, r *jobs.Run, s *jobs.Schedule) error {

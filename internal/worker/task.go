@@ -39,12 +39,9 @@ func (t *task) handle(ctx context.Context) {
 		t.Env.Log.ErrorContext(ctx, "moving a message to the dead-letter queue", "error", err)
 		err = t.Env.Queue.DeadLetter(ctx, t.delivery.Body, err.Error())
 	default:
-		// A message far ahead of its time is judged by its run instead.
-		if wait := message.At.Sub(t.Env.Now()); wait <= longestSleep {
-			err = t.Env.Clock.Sleep(ctx, wait)
-		}
-		if err == nil {
-			err = t.work(ctx, message.Run)
+		var r *jobs.Run
+		if r, err = t.await(ctx, message); err == nil {
+			err = t.work(ctx, message.Run, r)
 		}
 	}
 	t.retryAfter(ctx, message.Run, err)
@@ -84,14 +81,18 @@ func (t *task) snooze(ctx context.Context, r *jobs.Run, at jobs.Time) error {
 }
 
 // work acts on the run as the table has it. Every write is conditional, so a conflict means to look again.
-func (t *task) work(ctx context.Context, id string) error {
+// r is the run if that has just been read.
+func (t *task) work(ctx context.Context, id string, r *jobs.Run) error {
 	var claimed *Attempt
 	for {
-		err := table.Retry(func() error {
-			r, err := t.Env.Table.Run(ctx, id)
-			if err == nil && r != nil {
+		err := table.Retry(func() (err error) {
+			if r == nil {
+				r, err = t.Env.Table.Run(ctx, id)
+			}
+			if r != nil {
 				claimed, err = t.step(ctx, r)
 			}
+			r = nil
 			return err
 		})
 		if err != nil || claimed == nil {
