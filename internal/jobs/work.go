@@ -90,6 +90,8 @@ func (w *Work) Log(line LogLine) {
 type Fan struct {
 	Step  string `cbor:"1,keyasint"`
 	Count int    `cbor:"2,keyasint"`
+	// ParentCreatedAt keeps a run whose key comes round again from adopting the partitions of the last.
+	ParentCreatedAt Time `cbor:"3,keyasint"`
 }
 
 // Part is the share of a fanned-out step that a partition's run does.
@@ -108,7 +110,7 @@ const MaxPartBytes = 16 << 10
 func (f Fan) IDs(parent string) []string {
 	ids := make([]string, f.Count)
 	for i := range ids {
-		ids[i] = DerivedID("partition", parent, f.Step, strconv.Itoa(i))
+		ids[i] = DerivedID("partition", parent, f.ParentCreatedAt.Sortable(), f.Step, strconv.Itoa(i))
 	}
 	return ids
 }

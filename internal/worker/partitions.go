@@ -24,7 +24,7 @@ func (a *Attempt) Partitions(ctx context.Context, step string, parts []json.RawM
 	if err := cmp.Or(jobs.CheckName("step", step), checkParts(parts)); err != nil {
 		return nil, Permanent(err)
 	}
-	env, fan := a.Env(), jobs.Fan{Step: step, Count: len(parts)}
+	env, fan := a.Env(), jobs.Fan{Step: step, Count: len(parts), ParentCreatedAt: a.Claimed.CreatedAt}
 	// Saved first, so that a cancel finds every partition.
 	if err := a.setFan(ctx, &fan); err != nil {
 		return nil, err
