@@ -2,9 +2,12 @@
 //
 // No wake-up is lost, because both sides write before they read: a run joins the
 // line and then looks again, and one that leaves records that and then reads the line.
+// A schedule's line is nearly always empty, so there a waiter also marks the run that
+// it waits for, and only a marked run reads the line.
 package gate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -103,6 +106,9 @@ func (v *view) heads(ctx context.Context, n int, place string) (waiters []*jobs.
 
 // call wakes as many waiters as there is room for or, at a rate gate, the first for when there will be.
 func (v *view) call(ctx context.Context) error {
+	if v.gate.Limit.WholeRun && len(v.gate.Seats) > 0 {
+		return await(ctx, v.env, v.holders[0])
+	}
 	now := v.env.Now()
 	free, at := v.gate.Free(now)
 	if at != 0 {
@@ -132,13 +138,26 @@ func (v *view) call(ctx context.Context) error {
 	return err
 }
 
+// await makes sure that r's end calls its schedule's line. If it had to write, it asks for another look.
+func await(ctx context.Context, env *engine.Env, r *jobs.Run) error {
+	if r.Awaited {
+		return nil
+	}
+	_, err := env.Table.UpdateRun(ctx, r, func(r *jobs.Run) bool {
+		unmarked := !r.Awaited
+		r.Awaited = true
+		return unmarked
+	})
+	return cmp.Or(err, table.ErrLookAgain)
+}
+
 // Leave frees what r is done with at every gate that it has touched, and calls
 // whoever is next. The caller has already saved the end of r or of its attempt.
 func Leave(ctx context.Context, env *engine.Env, r *jobs.Run) error {
 	names := append(slices.Clone(r.Seats), r.Gate, r.OverlapGate())
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if name == "" || name == r.OverlapGate() && !r.State.Final() {
+		if name == "" || name == r.OverlapGate() && (!r.State.Final() || !r.Awaited) {
 			continue
 		}
 		if err := advance(ctx, env, name, r); err != nil {

@@ -130,6 +130,9 @@ func (p *passage) try(ctx context.Context) (Result, error) {
 		return 0, err
 	}
 	v.gate.Limit = p.rule.Limit
+	if p.rule.WholeRun && len(v.line) > 0 {
+		p.run.Awaited = true // Saved with its seat.
+	}
 	if slices.Contains(v.gate.Seats, p.rule.SeatFor(p.run)) {
 		p.leaveLine(ctx, v)
 		return Entered, nil
@@ -151,12 +154,12 @@ func (p *passage) try(ctx context.Context) (Result, error) {
 	if err != nil {
 		return 0, err
 	}
-	early := false
+	var earlier *jobs.Run
 	if len(ahead) < free {
-		if early, err = p.outOfOrder(ctx); err != nil {
+		if earlier, err = p.predecessor(ctx); err != nil {
 			return 0, err
 		}
-		if !early {
+		if earlier == nil {
 			v.gate.Enter(p.run, p.env.Now())
 			if err := v.save(ctx); err != nil {
 				return 0, err
@@ -165,8 +168,11 @@ func (p *passage) try(ctx context.Context) (Result, error) {
 			return Entered, nil
 		}
 	}
-	if err := p.joinLine(ctx, v); err != nil || early {
+	if err := p.joinLine(ctx, v); err != nil {
 		return Waiting, err
+	}
+	if earlier != nil {
+		return Waiting, await(ctx, p.env, earlier)
 	}
 	if v.audited && !v.single() {
 		if err := v.save(ctx); err != nil {
@@ -201,15 +207,14 @@ func (p *passage) clash(ctx context.Context, v *view) (refused bool, err error) 
 	}
 }
 
-// outOfOrder reports whether an earlier slot has yet to start. Its end calls the line.
-func (p *passage) outOfOrder(ctx context.Context) (bool, error) {
+// predecessor returns an earlier slot that must go first and has yet to start, if there is one.
+func (p *passage) predecessor(ctx context.Context) (*jobs.Run, error) {
 	if !p.rule.InOrder {
-		return false, nil
+		return nil, nil
 	}
-	earlier, err := p.env.Table.FindBefore(ctx, p.run.ID,
+	return p.env.Table.FindBefore(ctx, p.run.ID,
 		func(r *jobs.Run) bool { return r.Precedes(p.run) },
 		func(r *jobs.Run) bool { return r.WentAhead(p.run) })
-	return earlier != nil, err
 }
 
 // joinLine makes sure that the run is in line and can be called.
@@ -218,7 +223,7 @@ func (p *passage) joinLine(ctx context.Context, v *view) (err error) {
 	now, arriving := p.env.Now(), p.run.Gate != v.name
 	if arriving {
 		p.run.Hold(v.name, p.reason(), now)
-		p.run.Route = p.rule.Route
+		p.run.Route, p.run.Awaited = p.rule.Route, p.run.Awaited || p.rule.WholeRun
 		if err := p.env.Table.Save(ctx, table.PutRun(p.run)); err != nil {
 			p.outdated = table.IsOutdated(err)
 			return err

@@ -89,6 +89,8 @@ type Run struct {
 	Waiting string   `cbor:"25,keyasint,omitempty"`
 	Gate    string   `cbor:"26,keyasint,omitempty"`
 	Seats   []string `cbor:"27,keyasint,omitempty"`
+	// Awaited means that another run may be in line behind this one at their schedule's gate.
+	Awaited bool `cbor:"48,keyasint,omitempty"`
 	// Route is set only in the write that saves it, since it frees the seats of any other.
 	Route Route `cbor:"46,keyasint,omitzero"`
 
