@@ -1,6 +1,7 @@
 package cost_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -161,9 +162,6 @@ func (d *dynamoTable) walkTable(in *dynamodb.QueryInput, name, low, high string,
 }
 
 func (d *dynamoTable) walkIndex(in *dynamodb.QueryInput, name, low, high string, visit func(attributes) bool) {
-	if !*in.ScanIndexForward {
-		panic("the model does not read an index backwards")
-	}
 	x := d.indexes[slices.IndexFunc(d.indexes, func(x *index) bool { return x.name == *in.IndexName })]
 	if x.partitions == nil {
 		x.partitions = map[string]*btree.BTreeG[entry]{}
@@ -173,14 +171,12 @@ func (d *dynamoTable) walkIndex(in *dynamodb.QueryInput, name, low, high string,
 			}
 		}
 	}
-	from := entry{at: key{name, low}}
-	if in.ExclusiveStartKey != nil {
-		from = x.entryOf(in.ExclusiveStartKey)
-		from.item.sort += "\x00"
+	walk, from, to := x.partition(name).AscendRange, entry{at: key{name, low}}, entry{at: key{name, high}}
+	if !*in.ScanIndexForward {
+		walk, from, to = x.partition(name).DescendRange, to, from
 	}
-	x.partition(name).AscendRange(from, entry{at: key{name, high}}, func(e entry) bool {
-		return visit(x.project(e))
-	})
+	last := x.entryOf(in.ExclusiveStartKey)
+	walk(cmp.Or(last, from), to, func(e entry) bool { return e == last || visit(x.project(e)) })
 }
 
 // takePressure returns the pressure since it was last called.
