@@ -27,6 +27,9 @@ type InputError = jobs.InputError
 // Client enqueues runs, manages schedules and reads history. It is safe for concurrent use.
 type Client struct{ service *service.Service }
 
+// firstPage is small, since a caller often wants only the first few of a list.
+const firstPage = 20
+
 // ConnectOption tells [Connect] where to go.
 type ConnectOption = connect.Option
 

@@ -108,28 +108,5 @@ type RunFilter struct {
 // Runs yields runs, newest first, reading as it goes. Slots that are staged ahead
 // of their time show only when the State is [Scheduled]. On AWS, a new run may take a moment to be listed.
 func (c *Client) Runs(ctx context.Context, f RunFilter) iter.Seq2[RunInfo, error] {
-	return pages(func(after string, limit int) (service.Page[RunInfo], error) {
-		return c.service.Runs(ctx, service.RunFilter{Job: f.Job, Schedule: f.Schedule, State: f.State, From: f.From, To: f.To, After: after, Limit: limit})
-	})
-}
-
-// pages starts small, since a caller often wants only the first few.
-func pages[T any](read func(after string, limit int) (service.Page[T], error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for after, limit := "", 20; ; limit = min(4*limit, service.MaxLimit) {
-			page, err := read(after, limit)
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, item := range page.Items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if after = page.Next; after == "" {
-				return
-			}
-		}
-	}
+	return c.service.AllRuns(ctx, service.RunFilter{Job: f.Job, Schedule: f.Schedule, State: f.State, From: f.From, To: f.To, Limit: firstPage})
 }

@@ -63,9 +63,7 @@ type ScheduleFilter struct {
 
 // Schedules yields schedules by name, reading as it goes.
 func (c *Client) Schedules(ctx context.Context, f ScheduleFilter) iter.Seq2[ScheduleInfo, error] {
-	return pages(func(after string, limit int) (service.Page[ScheduleInfo], error) {
-		return c.service.Schedules(ctx, service.ScheduleFilter{Search: f.Search, Job: f.Job, Group: f.Group, After: after, Limit: limit})
-	})
+	return c.service.AllSchedules(ctx, service.ScheduleFilter{Search: f.Search, Job: f.Job, Group: f.Group, Limit: firstPage})
 }
 
 // Pause stops a schedule's slots until it is resumed. A run that has started goes on.

@@ -124,3 +124,25 @@ func TestAJobSchedulesAndTriggersAtRunTime(t *testing.T) {
 	ok(kit.Client.Trigger(t.Context(), "reminder"))
 	equal(t, "history", history(kit, belfry.RunFilter{Schedule: "reminder"}), "48h0m0s succeeded")
 }
+
+func TestADelayPastTheLastYearIsRefused(t *testing.T) {
+	kit := deploy(t, belfry.Define("job", nothing))
+	for _, delay := range []time.Duration{math.MaxInt64, math.MinInt64} {
+		_, err := kit.Client.Enqueue(t.Context(), "job", nil, belfry.After(delay))
+		contains(t, "error", fmt.Sprint(err), "outside the years")
+	}
+}
+
+func TestBackfillSeesSlotsBehindManyTriggers(t *testing.T) {
+	kit := deploy(t, belfry.Define("job", nothing, belfry.Cron("@daily", belfry.OverlapAllow)))
+	kit.Advance(day + time.Hour)
+	for range 1100 {
+		ok(kit.Client.Trigger(t.Context(), "job"))
+	}
+	kit.Advance(2 * day)
+	var were []belfry.State
+	for _, slot := range ok(kit.Client.Backfill(t.Context(), "job", belfry.Backfill{From: epoch.Add(day), To: epoch.Add(3 * day), DryRun: true})) {
+		were = append(were, slot.Was)
+	}
+	equal(t, "history", fmt.Sprint(were), "[succeeded succeeded succeeded]")
+}

@@ -1,16 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/belfry/belfry/internal/jobs"
 	"github.com/belfry/belfry/internal/manifest"
 	"github.com/belfry/belfry/internal/service"
 	"github.com/belfry/belfry/internal/terminal"
@@ -94,7 +93,7 @@ func (a *application) apply(ctx context.Context, s *service.Service, file *manif
 	if err != nil {
 		return nil, err
 	}
-	drift, err := file.Drift(ctx, s, a.Options)
+	drift, err := a.drift(ctx, plan, file.Declaration.Source)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +120,25 @@ func (a *application) apply(ctx context.Context, s *service.Service, file *manif
 	return &applied{file.Declaration.Source, a.dryRun, plan.Diffs, plan.Unchanged}, nil
 }
 
+// drift says where the schedules will still differ from the file once it is applied.
+func (a *application) drift(ctx context.Context, plan *service.Plan, source string) (notes []string, err error) {
+	var undeclared []string
+	if !a.Prune && source != jobs.SourceFile+"-" { // All piped input shares that source.
+		undeclared, err = plan.Undeclared(ctx)
+	}
+	note := func(names []string, format string) {
+		if len(names) == 1 {
+			notes = append(notes, fmt.Sprintf(format, strconv.Quote(names[0])))
+		} else if len(names) > 1 {
+			notes = append(notes, fmt.Sprintf(format, fmt.Sprintf("%q and %d more", names[0], len(names)-1)))
+		}
+	}
+	note(undeclared, "No longer in the file, and kept: %s. To delete, use `apply --prune`.")
+	note(plan.NotPaused, "Not paused, as `paused` applies only to a new schedule: %s. Use `schedule pause`.")
+	note(plan.StillPaused, "Still paused, as applying resumes nothing: %s. Use `schedule resume`.")
+	return notes, err
+}
+
 // manyChanges is more than a person reads, and enough to be worth a progress bar.
 const manyChanges = 100
 
@@ -131,68 +149,4 @@ func (a *application) write(ctx context.Context, plan *service.Plan) error {
 	bar := a.notes.Progress("Applying")
 	defer bar.Close()
 	return plan.Apply(ctx, bar.Set)
-}
-
-var actionMarks = map[string]terminal.Styled{
-	service.Create: terminal.Green.Of("+"), service.Update: terminal.Yellow.Of("~"), service.Delete: terminal.Red.Of("-"),
-}
-
-// printDiffs shortens a long diff, but never by a deletion.
-func (a *application) printDiffs(diffs []service.Diff) {
-	hidden := 0
-	for i, diff := range diffs {
-		if i >= manyChanges && !a.dryRun && diff.Action != service.Delete {
-			hidden++
-			continue
-		}
-		a.text.Printf("%s %s %s\n", actionMarks[diff.Action], diff.Kind, terminal.Bold.Of(diff.Name))
-		for _, field := range diff.Fields {
-			if diff.Action == service.Create {
-				a.text.Printf("    %s: %s\n", terminal.Dim.Of(field.Key), brief(field.To))
-				continue
-			}
-			from, to := whereTheyDiffer(field.From, field.To)
-			a.text.Printf("    %s: %s → %s\n", terminal.Dim.Of(field.Key), terminal.Red.Of(cmp.Or(from, "(unset)")), terminal.Green.Of(cmp.Or(to, "(unset)")))
-		}
-	}
-	if hidden > 0 {
-		a.text.Printf("… and %d more, which --dry-run lists\n", hidden)
-	}
-}
-
-// whereTheyDiffer shortens two long values so that their first difference still shows.
-func whereTheyDiffer(from, to string) (string, string) {
-	const lead = 40
-	same := 0
-	for same < min(len(from), len(to)) && from[same] == to[same] {
-		same++
-	}
-	if same > 3*lead {
-		from, to = "…"+strings.ToValidUTF8(from[same-lead:], ""), "…"+strings.ToValidUTF8(to[same-lead:], "")
-	}
-	return brief(from), brief(to)
-}
-
-// countActions is "2 schedules and 1 calendar", or empty.
-func countActions(diffs []service.Diff, action string) string {
-	var parts []string
-	for _, kind := range []string{service.KindSchedule, service.KindCalendar} {
-		if matching := slices.DeleteFunc(slices.Clone(diffs), func(d service.Diff) bool { return d.Kind != kind || d.Action != action }); len(matching) > 0 {
-			parts = append(parts, counted(len(matching), kind))
-		}
-	}
-	return strings.Join(parts, " and ")
-}
-
-func (a *application) printSummary(plan *service.Plan) {
-	var parts []string
-	for _, action := range []string{service.Create, service.Update, service.Delete} {
-		if things := countActions(plan.Diffs, action); things != "" && a.dryRun {
-			parts = append(parts, "would "+action+" "+things)
-		} else if things != "" {
-			parts = append(parts, action+"d "+things)
-		}
-	}
-	summary := cmp.Or(strings.Join(parts, ", "), "no changes")
-	a.text.Printf("%s%s; %d unchanged.\n", strings.ToUpper(summary[:1]), summary[1:], plan.Unchanged)
 }

@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"bufio"
-	"bytes"
-	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -129,41 +125,5 @@ func TestSchemaPrintsThePublishedFile(t *testing.T) {
 	published, err := os.ReadFile("../../docs/belfry.schema.json")
 	if got := newShell(t).ok("schema"); err != nil || got != string(published) {
 		t.Errorf("got %.80q, and reading the file gave %v", got, err)
-	}
-}
-
-// BenchmarkApply applies 10,000 new schedules to a dev server on the embedded store. The goal is under 5 s.
-func BenchmarkApply(b *testing.B) {
-	names := make([]string, 10_000)
-	for i := range names {
-		names[i] = fmt.Sprint("tenant-", i)
-	}
-	path := belfryYAML(b, declaring(names...))
-	for range b.N {
-		b.StopTimer()
-		sh := &shell{data: b.TempDir(), definitions: testJobs()}
-		ctx, stop := context.WithCancel(b.Context())
-		r, w := io.Pipe()
-		go func() {
-			sh.execute(ctx, w, w, []string{"dev", "--addr", "127.0.0.1:0"})
-			w.Close()
-		}()
-		lines := bufio.NewScanner(r)
-		for lines.Scan() && !strings.Contains(lines.Text(), "ready") {
-		}
-		ended := make(chan struct{})
-		go func() {
-			_, _ = io.Copy(io.Discard, r) // Until the server ends.
-			close(ended)
-		}()
-
-		var out bytes.Buffer
-		b.StartTimer()
-		status := sh.execute(ctx, &out, &out, []string{"apply", "-f", path})
-		b.StopTimer()
-		stop()
-		if <-ended; status != exitDone || !strings.Contains(out.String(), "Created 10,000 schedules") {
-			b.Fatalf("apply exited %d:\n%s", status, &out)
-		}
 	}
 }

@@ -44,11 +44,29 @@ type invocation struct {
 
 // Main runs the command line with a program's jobs, and returns its exit status.
 func Main(definitions []registry.Definition) int {
+	return Shell{
+		Definitions: definitions, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Interactive: term.IsTerminal(int(os.Stdin.Fd())),
+	}.Execute(untilSignal(), os.Args[1:])
+}
+
+// Shell is what a command line runs in.
+type Shell struct {
+	Definitions []registry.Definition
+	In          io.Reader
+	Out, Err    io.Writer
+	// Interactive means that a person can answer questions on In.
+	Interactive bool
+	// Service, if set, is what commands act on, whatever their flags name.
+	Service *service.Service
+}
+
+// Execute runs one command line, and returns its exit status.
+func (sh Shell) Execute(ctx context.Context, args []string) int {
 	c := &invocation{
-		definitions: definitions, in: os.Stdin, interactive: term.IsTerminal(int(os.Stdin.Fd())),
-		out: terminal.New(os.Stdout), notes: terminal.New(os.Stderr),
+		definitions: sh.Definitions, in: sh.In, interactive: sh.Interactive,
+		out: terminal.New(sh.Out), notes: terminal.New(sh.Err), target: connect.Target{Service: sh.Service},
 	}
-	return c.execute(untilSignal(), os.Args[1:])
+	return c.execute(ctx, args)
 }
 
 // untilSignal ends at Ctrl-C or SIGTERM. A further Ctrl-C ends the process; a further

@@ -48,9 +48,7 @@ func jobNames(ctx context.Context, s *service.Service, _ string) ([]string, erro
 }
 
 func scheduleNames(ctx context.Context, s *service.Service, prefix string) ([]string, error) {
-	filter := service.ScheduleFilter{Search: prefix, Limit: service.MaxLimit}
-	page, err := s.Schedules(ctx, filter)
-	return mapped(page.Items, func(s service.Schedule) string { return s.Name }), err
+	return s.ScheduleNames(ctx, prefix)
 }
 
 func runIDs(ctx context.Context, s *service.Service, _ string) ([]string, error) {

@@ -88,7 +88,7 @@ func (c *invocation) lettersCommand(cmd *cobra.Command, act func(*service.Servic
 	cmd.ValidArgsFunction = c.complete(letterNames)
 	cmd.RunE = c.connected(func(ctx context.Context, s *service.Service, ids []string) error {
 		all := len(ids) == 0
-		if all { // By ID, so that a letter that arrives after the question is left alone.
+		if all && !yes { // By ID, so that a letter that arrives after the question is left alone.
 			letters, err := s.DeadLetters(ctx, service.MaxLimit)
 			if err != nil {
 				return err
@@ -101,10 +101,10 @@ func (c *invocation) lettersCommand(cmd *cobra.Command, act func(*service.Servic
 			return err
 		}
 		letters, err := act(s, ctx, ids...)
-		if len(letters) == 0 {
+		if err != nil && len(letters) == 0 {
 			return err
 		}
-		if all && len(ids) == service.MaxLimit {
+		if all && len(letters) == service.MaxLimit {
 			defer c.notes.Printf("The queue may hold more; repeat the command for those.\n")
 		}
 		if err == nil && slices.ContainsFunc(letters, func(l service.Letter) bool { return l.Outcome == service.Kept }) {

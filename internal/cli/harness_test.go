@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/belfry/belfry"
-	"github.com/belfry/belfry/internal/terminal"
 )
 
 type testArgs struct {
@@ -72,11 +71,8 @@ func startDev(t *testing.T, flags ...string) *shell {
 }
 
 func (sh *shell) execute(ctx context.Context, out, notes io.Writer, args []string) int {
-	c := &invocation{
-		definitions: sh.definitions, in: strings.NewReader(sh.answer), interactive: sh.answer != "",
-		out: terminal.New(out), notes: terminal.New(notes),
-	}
-	return c.execute(ctx, slices.Insert(slices.Clone(args), min(len(args), 1), "--data="+sh.data))
+	return Shell{Definitions: sh.definitions, In: strings.NewReader(sh.answer), Out: out, Err: notes, Interactive: sh.answer != ""}.
+		Execute(ctx, slices.Insert(slices.Clone(args), min(len(args), 1), "--data="+sh.data))
 }
 
 // exits runs a command, and returns what it printed. The test ends unless it has that status.

@@ -2,40 +2,43 @@ package cli
 
 import (
 	"cmp"
+	"iter"
+	"math"
 
 	"github.com/belfry/belfry/internal/service"
+	"github.com/belfry/belfry/internal/terminal"
 )
 
-// collect follows pages until it has limit items, or all if limit is zero. more says that it stopped short.
-func collect[T any](limit int, fetch func(after string, size int) (service.Page[T], error)) (items []T, more bool, _ error) {
+// collect takes limit items of a list, or all if limit is zero. more says that it stopped short.
+// list is told how many to read at first.
+func collect[T any](limit int, list func(first int) iter.Seq2[T, error]) (items []T, more bool, _ error) {
 	if limit < 0 {
 		return nil, false, refuse("--limit %d is negative; give how many to list, or 0 for all", limit)
 	}
-	items = []T{}
-	for after := ""; ; {
-		page, err := fetch(after, cmp.Or(max(limit-len(items), 0), service.MaxLimit))
+	limit, items = cmp.Or(limit, math.MaxInt), []T{}
+	for item, err := range list(min(limit, service.MaxLimit) + 1) {
 		if err != nil {
 			return nil, false, err
 		}
-		items, after = append(items, page.Items...), page.Next
-		if limit > 0 && len(items) >= limit {
-			return items[:limit], len(items) > limit || after != "", nil
+		if len(items) == limit {
+			return items, true, nil
 		}
-		if after == "" {
-			return items, false, nil
-		}
+		items = append(items, item)
 	}
+	return items, false, nil
 }
 
 // printList prints a JSON array or a table. In place of an empty table it notes ifEmpty.
 func printList[T any](c *invocation, items []T, ifEmpty string, header []string, cells func(T) row) error {
-	return c.print(items, func() {
-		if len(items) == 0 {
-			c.notes.Printf("%s\n", ifEmpty)
-			return
-		}
+	switch {
+	case c.json:
+		return terminal.JSONList(c.out, items)
+	case len(items) == 0:
+		c.notes.Printf("%s\n", ifEmpty)
+	default:
 		c.out.Table(header, mapped(items, cells))
-	})
+	}
+	return nil
 }
 
 // section prints a further table of a `show` command, if it has rows.

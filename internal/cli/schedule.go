@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -90,9 +91,9 @@ func checkSource(source string) error {
 }
 
 func listSchedules(ctx context.Context, s *service.Service, filter service.ScheduleFilter, limit int) ([]service.Schedule, bool, error) {
-	return collect(limit, func(after string, size int) (service.Page[service.Schedule], error) {
-		filter.After, filter.Limit = after, size
-		return s.Schedules(ctx, filter)
+	return collect(limit, func(first int) iter.Seq2[service.Schedule, error] {
+		filter.Limit = first
+		return s.AllSchedules(ctx, filter)
 	})
 }
 

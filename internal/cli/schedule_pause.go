@@ -61,12 +61,10 @@ func (c *invocation) switchCommand(
 				change: func(ctx context.Context, name string) (service.Schedule, error) { return one(s, ctx, name) },
 			})
 		}
-		members, _, err := listSchedules(ctx, s, service.ScheduleFilter{Group: group}, 0)
-		if err == nil && len(members) > 0 { // The service explains an unknown group.
-			err = c.confirm(ctx, yes, fmt.Sprintf("%s the %s of group %q", cmd.Name(), counted(len(members), "schedule"), group))
-		}
-		if err != nil {
-			return err
+		if !yes {
+			if err := c.confirmGroup(ctx, s, cmd.Name(), group); err != nil {
+				return err
+			}
 		}
 		changed, err := all(s, ctx, group)
 		if err != nil {
@@ -79,6 +77,14 @@ func (c *invocation) switchCommand(
 		})
 	})
 	return cmd
+}
+
+func (c *invocation) confirmGroup(ctx context.Context, s *service.Service, verb, group string) error {
+	members, _, err := listSchedules(ctx, s, service.ScheduleFilter{Group: group}, 0)
+	if err != nil || len(members) == 0 { // The service explains an unknown group.
+		return err
+	}
+	return c.confirm(ctx, false, fmt.Sprintf("%s the %s of group %q", verb, counted(len(members), "schedule"), group))
 }
 
 func (c *invocation) reportSwitch(s service.Schedule) {

@@ -85,6 +85,10 @@ func TestBulkChangesAskFirst(t *testing.T) {
 	sh.answer = ""
 	decoded[[]service.Schedule](sh, 0, "schedule", "resume", "a", "c", "--yes")
 	wantPaused("b")
+	deleted := mapped(decoded[[]service.Schedule](sh, 0, "schedule", "delete", "c", "a", "c", "--yes"), func(s service.Schedule) string { return s.Name })
+	if !slices.Equal(deleted, []string{"c", "a"}) {
+		t.Errorf("deleted %q, want each once and in the order given", deleted)
+	}
 }
 
 func TestListsFollowPages(t *testing.T) {
@@ -109,6 +113,9 @@ func TestListsFollowPages(t *testing.T) {
 	}
 	_, stderr := sh.exits(exitDone, "schedule", "list", "--limit", "3")
 	wantText(t, stderr, "--limit")
+	if offers := sh.ok("__complete", "schedule", "show", "s100"); !strings.HasPrefix(offers, "s1000\n") || strings.Count(offers, "s") != 10 {
+		t.Errorf("completing s100 offers %q", offers)
+	}
 }
 
 func TestBackfillPreviewsAndAsks(t *testing.T) {

@@ -3,9 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"sync/atomic"
 
@@ -14,7 +12,6 @@ import (
 	"github.com/belfry/belfry/internal/jobs"
 	"github.com/belfry/belfry/internal/schedule"
 	"github.com/belfry/belfry/internal/table"
-	"github.com/belfry/belfry/internal/version"
 )
 
 // Apply makes the plan's changes, each schedule in a write of its own. After an
@@ -32,26 +29,17 @@ func (p *Plan) Apply(ctx context.Context, progress func(done, total int)) error 
 		return err
 	}
 	env, actor := p.service.Env, p.service.Actor
-	const staged = 1000 // At once, so that the first schedules do not wait for the last.
-	for chunk := range slices.Chunk(p.writes, staged) {
-		saved := make([]*jobs.Schedule, len(chunk))
-		err := engine.Each(len(chunk), func(i int) (err error) {
-			declared := p.declaration.Schedules[chunk[i]]
-			saved[i], _, err = dispatch.Write(ctx, env, declared.Name, actor, func(s *jobs.Schedule, now jobs.Time) (string, error) {
-				changes, err := p.declare(ctx, s, declared, now)
-				return describeChange(s, changes), err
-			})
-			if err != nil {
-				err = fmt.Errorf("schedule %q: %w", declared.Name, err)
-			}
-			return step(err)
-		})
-		saved = slices.DeleteFunc(saved, func(s *jobs.Schedule) bool { return s == nil })
-		if env.Defer(ctx, "stage schedules", dispatch.Stage(ctx, env, saved...)); err != nil {
-			return err
+	err := p.service.writeMany(ctx, len(p.writes), func(i int) (*jobs.Schedule, error) {
+		saved, err := p.write(ctx, p.writes[i])
+		if step(err) != nil {
+			return nil, fmt.Errorf("schedule %q: %w", p.writes[i].Name, err)
 		}
+		return saved, nil
+	})
+	if err != nil {
+		return err
 	}
-	err := engine.Each(len(p.deletes), func(i int) error {
+	err = engine.Each(len(p.deletes), func(i int) error {
 		_, _, err := dispatch.Write(ctx, env, p.deletes[i], actor, func(s *jobs.Schedule, _ jobs.Time) (string, error) {
 			if s.Source != p.declaration.Source {
 				return "", nil
@@ -64,6 +52,27 @@ func (p *Plan) Apply(ctx context.Context, progress func(done, total int)) error 
 		return err
 	}
 	return p.applyCalendars(ctx, step, Delete)
+}
+
+func (p *Plan) write(ctx context.Context, w plannedWrite) (*jobs.Schedule, error) {
+	env := p.service.Env
+	change := func(s *jobs.Schedule, now jobs.Time) (string, error) {
+		changes, err := p.declare(ctx, s, *w.Declared, now)
+		return describeChange(s, changes), err
+	}
+	if w.action == Create { // The write's condition checks that the name is still free, which spares a read.
+		now := env.Now()
+		s := &jobs.Schedule{Anchor: now, UpdatedAt: now}
+		what, err := change(s, now)
+		if err == nil {
+			err = env.Table.Save(ctx, table.PutSchedule(s), p.service.record(table.OfSchedule(s.Name), what))
+		}
+		if !table.IsOutdated(err) {
+			return s, err
+		}
+	}
+	s, _, err := dispatch.Write(ctx, env, w.Name, p.service.Actor, change)
+	return s, err
 }
 
 func (p *Plan) applyCalendars(ctx context.Context, step func(error) error, actions ...string) error {
@@ -118,44 +127,4 @@ func (p *Plan) retimeBystanders(ctx context.Context) error {
 		})
 		return err
 	})
-}
-
-// Deploy publishes jobs, retires those that are gone, and makes the schedules that
-// code declares match. Code takes over a name that another source has.
-func (s *Service) Deploy(ctx context.Context, defined []jobs.Job, d Declaration) error {
-	t, now := s.Env.Table, s.Env.Now()
-	err := table.Retry(func() error {
-		stored, err := t.Jobs(ctx, now)
-		if err != nil {
-			return err
-		}
-		former := map[string]*jobs.Job{}
-		for _, job := range stored {
-			former[job.Name] = job
-		}
-		var changed []jobs.Job
-		for _, job := range defined {
-			old := cmp.Or(former[job.Name], &jobs.Job{})
-			delete(former, job.Name)
-			if job.Rev = old.Rev; !reflect.DeepEqual(job, *old) {
-				changed = append(changed, job)
-			}
-		}
-		for _, job := range former {
-			if retired := *job; job.RetiredAt == 0 {
-				retired.RetiredAt = now
-				changed = append(changed, retired)
-			}
-		}
-		return engine.Each(len(changed), func(i int) error { return t.Save(ctx, table.PutJob(&changed[i])) })
-	})
-	if err != nil {
-		return fmt.Errorf("publish jobs: %w", err)
-	}
-	d.Source, d.Prune, d.Adopt = jobs.SourceCode, true, true
-	plan, err := s.Plan(ctx, d)
-	if err != nil {
-		return err
-	}
-	return errors.Join(plan.Apply(ctx, nil), t.Beat(ctx, table.DeployPulse, jobs.Pulse{At: now, Version: version.Get()}))
 }

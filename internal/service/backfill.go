@@ -101,26 +101,8 @@ func (b *backfill) prepare(ctx context.Context, name string) (err error) {
 }
 
 // rows reads, in order, what history has for the slots.
-func (b *backfill) rows(ctx context.Context) (rows []*jobs.Run, err error) {
-	const page = 1000
-	for from, last := b.slots[0], b.slots[len(b.slots)-1]; from <= last; {
-		found, err := b.Env.Table.SlotsFrom(ctx, b.schedule.Series(), from, page)
-		if err != nil {
-			return nil, err
-		}
-		next := from
-		for _, r := range found {
-			if r.Slot <= last && (r.Slot >= from || len(rows) == 0) {
-				rows = append(rows, r)
-			}
-			next = max(next, r.Slot.Add(time.Second))
-		}
-		if next == from {
-			break
-		}
-		from = next
-	}
-	return rows, nil
+func (b *backfill) rows(ctx context.Context) ([]*jobs.Run, error) {
+	return b.Env.Table.SlotsBetween(ctx, b.schedule.Series(), b.slots[0], b.slots[len(b.slots)-1])
 }
 
 func reopens(state jobs.State) bool { return state == jobs.Missed || state == jobs.Skipped }

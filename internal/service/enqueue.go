@@ -65,14 +65,19 @@ func (s *Service) newRun(ctx context.Context, request Request) (*jobs.Run, error
 		return nil, err
 	}
 	args, err := checkArgs(job, request.Args)
-	if err := cmp.Or(err, jobs.CheckSize("key", len(request.Key), jobs.MaxKeyBytes), request.Retry.Check(), checkYear("at", request.At)); err != nil {
+	now := s.Env.Now()
+	at := request.At
+	if at.IsZero() {
+		at = now.Std().Add(request.After)
+	}
+	if err := cmp.Or(err, jobs.CheckSize("key", len(request.Key), jobs.MaxKeyBytes), request.Retry.Check(), checkYear("at", at)); err != nil {
 		return nil, err
 	}
-	id, now := s.Env.NewID(), s.Env.Now()
+	id := s.Env.NewID()
 	if request.Key != "" {
 		id = jobs.DerivedID("key", job.Name, request.Key)
 	}
-	slot := cmp.Or(jobs.At(request.At), now.Add(request.After))
+	slot := jobs.At(at)
 	r := jobs.NewRun(id, job, jobs.FromEnqueue, slot, slot, now)
 	r.Args, r.Retry = args, request.Retry
 	return r, nil

@@ -47,27 +47,34 @@ func (s *Service) DeadLetters(ctx context.Context, limit int) ([]Letter, error) 
 	if err != nil {
 		return nil, err
 	}
-	letters := mapped(stored, func(l queue.Letter) Letter {
-		return Letter{ID: l.ID, SentAt: l.SentAt.UTC(), Reason: l.Reason, Body: l.Body}
-	})
-	return letters, engine.Each(len(letters), func(i int) error { return s.explain(ctx, &letters[i]) })
+	letters := make([]Letter, len(stored))
+	var ids []string
+	var naming []*Letter
+	for i, l := range stored {
+		message, err := jobs.ParseMessage(l.Body)
+		letters[i] = Letter{ID: l.ID, SentAt: l.SentAt.UTC(), Reason: cmp.Or(l.Reason, likelyReason(err)), Body: l.Body}
+		if err == nil {
+			ids, naming = append(ids, message.Run), append(naming, &letters[i])
+		}
+	}
+	runs, err := s.Env.Table.Runs(ctx, ids...)
+	for i, r := range runs {
+		if l := naming[i]; r != nil {
+			l.Run, l.Job, l.State = r.ID, r.Job, r.State
+		}
+	}
+	return letters, err
 }
 
-func (s *Service) explain(ctx context.Context, l *Letter) error {
-	message, err := jobs.ParseMessage(l.Body)
-	if errors.Is(err, jobs.ErrNewerMessage) {
-		l.Reason = cmp.Or(l.Reason, err.Error())
+// likelyReason explains a letter that AWS moved, which carries no reason, from how its body parses.
+func likelyReason(parseErr error) string {
+	switch {
+	case errors.Is(parseErr, jobs.ErrNewerMessage):
+		return parseErr.Error()
+	case parseErr != nil:
+		return "not a worker's message: most likely an event that the dispatcher failed on, with the error in its body"
 	}
-	if err != nil {
-		l.Reason = cmp.Or(l.Reason, "not a worker's message: most likely an event that the dispatcher failed on, with the error in its body")
-		return nil
-	}
-	l.Reason = cmp.Or(l.Reason, fmt.Sprintf("received %d times without being settled: the worker was throttled, crashed or could not reach the table", queue.MaxReceives))
-	r, err := s.Env.Table.Run(ctx, message.Run)
-	if r != nil {
-		l.Run, l.Job, l.State = r.ID, r.Job, r.State
-	}
-	return err
+	return fmt.Sprintf("received %d times without being settled: the worker was throttled, crashed or could not reach the table", queue.MaxReceives)
 }
 
 // pick returns the letters that have one of the IDs, or whose run has, or all if there are no IDs.

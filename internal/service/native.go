@@ -21,6 +21,13 @@ type Native interface {
 	Protect(name string) error
 }
 
+func (s *Service) nativeSchedules(ctx context.Context) ([]*jobs.Schedule, error) {
+	if s.Native == nil {
+		return nil, nil
+	}
+	return s.Native.List(ctx)
+}
+
 var nativeFields = []string{"job", "spec", "tz", "args", "description", "start", "end"}
 
 func (s *Service) saveNative(ctx context.Context, stored *jobs.Schedule, change dispatch.Change) (*jobs.Schedule, error) {

@@ -61,13 +61,22 @@ func (s *Service) Overview(ctx context.Context) (Overview, error) {
 		o.Health, err = s.Health(readCtx)
 		return err
 	})
+	var soonest, native []*jobs.Schedule
+	reads.Go(func() (err error) {
+		soonest, err = s.Env.Table.SoonestSchedules(readCtx, jobs.At(o.At.Add(OverviewWindow)), 2*ForecastRows)
+		return err
+	})
+	reads.Go(func() (err error) {
+		native, err = s.nativeSchedules(readCtx)
+		return err
+	})
 	err := reads.Wait()
 	if err != nil {
 		return Overview{}, err
 	}
 	o.Failed, o.Missed = endedSince(o.Failed, since), endedSince(o.Missed, since)
 	o.Late = late(pending, o.Recent, o.At)
-	o.Forecast, err = s.forecast(ctx, pending.Runs, jobs.At(o.At))
+	o.Forecast, err = s.forecast(ctx, pending.Runs, append(soonest, native...), jobs.At(o.At))
 	return o, err
 }
 

@@ -32,7 +32,7 @@ type Firing struct {
 	Times []time.Time
 }
 
-func (s *Service) forecast(ctx context.Context, pending []Run, now jobs.Time) (Forecast, error) {
+func (s *Service) forecast(ctx context.Context, pending []Run, soonest []*jobs.Schedule, now jobs.Time) (Forecast, error) {
 	end := now.Add(OverviewWindow)
 	var firings []Firing
 	var staged []string
@@ -45,7 +45,7 @@ func (s *Service) forecast(ctx context.Context, pending []Run, now jobs.Time) (F
 			firings = append(firings, Firing{Run: r.ID, Job: r.Job, Count: 1, Times: []time.Time{r.ScheduledAt}})
 		}
 	}
-	schedules, err := s.forecastSchedules(ctx, staged, end)
+	schedules, err := s.withStaged(ctx, soonest, staged)
 	if err != nil {
 		return Forecast{}, err
 	}
@@ -64,22 +64,13 @@ func (s *Service) forecast(ctx context.Context, pending []Run, now jobs.Time) (F
 	return Forecast{firings[:min(len(firings), ForecastRows)], len(firings) > ForecastRows}, nil
 }
 
-// forecastSchedules adds the staged schedules to the soonest, whose order knows only of slots that are not yet staged.
-func (s *Service) forecastSchedules(ctx context.Context, staged []string, end jobs.Time) ([]*jobs.Schedule, error) {
-	schedules, err := s.Env.Table.SoonestSchedules(ctx, end, 2*ForecastRows)
-	if err != nil {
-		return nil, err
-	}
+// withStaged adds the staged schedules to the soonest, whose order knows only of slots that are not yet staged.
+func (s *Service) withStaged(ctx context.Context, schedules []*jobs.Schedule, staged []string) ([]*jobs.Schedule, error) {
 	slices.Sort(staged)
 	staged = slices.DeleteFunc(slices.Compact(staged), func(name string) bool {
-		return slices.ContainsFunc(schedules, func(found *jobs.Schedule) bool { return found.Name == name })
+		return slices.ContainsFunc(schedules, func(found *jobs.Schedule) bool { return found.Name == name && found.Source != jobs.SourceNative })
 	})
 	others, err := s.Env.Table.Schedules(ctx, staged...)
-	if err == nil && s.Native != nil {
-		var native []*jobs.Schedule
-		native, err = s.Native.List(ctx)
-		others = append(others, native...)
-	}
 	return slices.DeleteFunc(append(schedules, others...), func(s *jobs.Schedule) bool { return s == nil || s.Paused() }), err
 }
 

@@ -73,20 +73,28 @@ type Plan struct {
 	Diffs []Diff
 	// Unchanged counts the declared things that are already as declared.
 	Unchanged int
+	// NotPaused and StillPaused name stored schedules whose pause is not as declared, and will stay so.
+	NotPaused, StillPaused []string
 
 	service     *Service
 	declaration Declaration
 	// calendars is every calendar as it will be.
 	calendars table.Calendars
 	faults    Faults
-	// writes is the schedules to save, by their index, and deletes those to delete.
-	writes  []int
-	deletes []string
+	// declared holds the names of the declared schedules.
+	declared map[string]bool
+	writes   []plannedWrite
+	deletes  []string
+}
+
+type plannedWrite struct {
+	*Declared
+	action string
 }
 
 // Plan checks a whole declaration, and changes nothing. Its faults come back together, as [Faults].
 func (s *Service) Plan(ctx context.Context, d Declaration) (*Plan, error) {
-	p := &Plan{service: s, declaration: d, Diffs: []Diff{}}
+	p := &Plan{service: s, declaration: d, Diffs: []Diff{}, declared: map[string]bool{}}
 	if _, err := s.Env.Table.Jobs(ctx, s.Env.Now()); err != nil { // A deploy may have just changed them.
 		return nil, err
 	}
@@ -114,7 +122,7 @@ func (p *Plan) note(kind string, index int, name string, err error) error {
 	return err
 }
 
-func (p *Plan) checkName(name string, seen map[string]bool) error {
+func checkDeclaredName(name string, seen map[string]bool) error {
 	if seen[name] {
 		return jobs.Invalid("name", "the name is declared twice; give each its own")
 	}
@@ -131,11 +139,10 @@ func (p *Plan) checkOwner(source string) error {
 
 func (p *Plan) planSchedules(ctx context.Context) error {
 	d, env := p.declaration, p.service.Env
-	seen := map[string]bool{}
 	var names []string
 	var indexes []int
 	for i, declared := range d.Schedules {
-		if err := p.checkName(declared.Name, seen); err != nil {
+		if err := checkDeclaredName(declared.Name, p.declared); err != nil {
 			_ = p.note(KindSchedule, i, declared.Name, err) // Always refused input.
 		} else {
 			names, indexes = append(names, declared.Name), append(indexes, i)
@@ -149,6 +156,7 @@ func (p *Plan) planSchedules(ctx context.Context) error {
 	unknown := map[string]error{} // Each miss reads the jobs again, and one typo may be on every line.
 	for k, i := range indexes {
 		s, job := cmp.Or(stored[k], &jobs.Schedule{Anchor: now}), d.Schedules[i].Job
+		p.notePause(s, d.Schedules[i].Paused)
 		var changes []FieldChange
 		err := unknown[job]
 		if err == nil {
@@ -169,20 +177,34 @@ func (p *Plan) planSchedules(ctx context.Context) error {
 			if s.Rev == 0 {
 				action = Create
 			}
-			p.writes, p.Diffs = append(p.writes, i), append(p.Diffs, Diff{KindSchedule, names[k], action, changes})
+			p.writes, p.Diffs = append(p.writes, plannedWrite{&d.Schedules[i], action}), append(p.Diffs, Diff{KindSchedule, names[k], action, changes})
 		}
 	}
 	slices.SortStableFunc(p.faults, func(a, b Fault) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), a.Index-b.Index) })
 	if !d.Prune {
 		return nil
 	}
-	owned, err := env.Table.AllSchedules(ctx, table.ScheduleQuery{Source: d.Source})
-	for _, s := range owned {
-		if !seen[s.Name] {
-			p.deletes, p.Diffs = append(p.deletes, s.Name), append(p.Diffs, Diff{Kind: KindSchedule, Name: s.Name, Action: Delete})
-		}
+	p.deletes, err = p.Undeclared(ctx)
+	for _, name := range p.deletes {
+		p.Diffs = append(p.Diffs, Diff{Kind: KindSchedule, Name: name, Action: Delete})
 	}
 	return err
+}
+
+func (p *Plan) notePause(s *jobs.Schedule, declaredPaused bool) {
+	switch {
+	case s.Rev == 0 || s.Paused() == declaredPaused:
+	case declaredPaused:
+		p.NotPaused = append(p.NotPaused, s.Name)
+	default:
+		p.StillPaused = append(p.StillPaused, s.Name)
+	}
+}
+
+// Undeclared names the schedules that the source has and no longer declares.
+func (p *Plan) Undeclared(ctx context.Context) ([]string, error) {
+	left, err := p.service.Env.Table.AllSchedules(ctx, table.ScheduleQuery{Source: p.declaration.Source, Except: p.declared})
+	return mapped(left, func(s *jobs.Schedule) string { return s.Name }), err
 }
 
 // declare makes s what its declaration says. A slot in the past is no fault, as a file outlives it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,14 +42,7 @@ func (s *Service) CreateSchedule(ctx context.Context, settings jobs.Settings, op
 		}
 		return what, err
 	}
-	existing, err := s.findSchedule(ctx, settings.Name)
-	if err != nil {
-		return Schedule{}, err
-	}
-	if existing == nil && options.EventBridge {
-		existing = &jobs.Schedule{Settings: jobs.Settings{Name: settings.Name}, Source: jobs.SourceNative, Anchor: s.Env.Now()}
-	}
-	return s.save(ctx, settings.Name, existing, change)
+	return s.save(ctx, settings.Name, options.EventBridge, change)
 }
 
 // UpdateSchedule applies change, which may be called more than once, to a schedule's settings.
@@ -63,36 +57,6 @@ func (s *Service) UpdateSchedule(ctx context.Context, name string, change func(*
 	})
 }
 
-// Pause stops a schedule's slots until it is resumed. Runs that have started go on.
-func (s *Service) Pause(ctx context.Context, name, reason string) (Schedule, error) {
-	return s.edit(ctx, name, func(schedule *jobs.Schedule, now jobs.Time) (string, error) {
-		if schedule.Paused() {
-			return "", nil
-		}
-		schedule.Pause(reason, now)
-		return strings.TrimSuffix("paused: "+reason, ": "), nil
-	})
-}
-
-// Resume goes on from a schedule's next slot.
-func (s *Service) Resume(ctx context.Context, name string) (Schedule, error) {
-	return s.edit(ctx, name, func(schedule *jobs.Schedule, now jobs.Time) (string, error) {
-		if !schedule.Paused() {
-			return "", nil
-		}
-		if schedule.Source == jobs.SourceNative {
-			schedule.Pauses = nil
-			return "resumed", nil
-		}
-		timetable, err := s.Env.Table.Timetable(ctx, schedule)
-		if err != nil {
-			return "", err
-		}
-		schedule.Resume(timetable, now)
-		return "resumed", nil
-	})
-}
-
 // DeleteSchedule removes a schedule, and returns it as it was. Its history stays.
 func (s *Service) DeleteSchedule(ctx context.Context, name string) (Schedule, error) {
 	view, err := s.edit(ctx, name, func(*jobs.Schedule, jobs.Time) (string, error) { return dispatch.Deleted, nil })
@@ -100,60 +64,66 @@ func (s *Service) DeleteSchedule(ctx context.Context, name string) (Schedule, er
 	return view, err
 }
 
-// PauseGroup pauses every schedule of a group.
-func (s *Service) PauseGroup(ctx context.Context, group, reason string) ([]Schedule, error) {
-	return s.eachOfGroup(ctx, group, func(name string) (Schedule, error) { return s.Pause(ctx, name, reason) })
-}
-
-// ResumeGroup resumes every schedule of a group.
-func (s *Service) ResumeGroup(ctx context.Context, group string) ([]Schedule, error) {
-	return s.eachOfGroup(ctx, group, func(name string) (Schedule, error) { return s.Resume(ctx, name) })
-}
-
-func (s *Service) eachOfGroup(ctx context.Context, group string, do func(name string) (Schedule, error)) ([]Schedule, error) {
-	if err := jobs.CheckName("group", group); err != nil {
-		return nil, err
-	}
-	members, err := s.Env.Table.AllSchedules(ctx, table.ScheduleQuery{Group: group})
-	if err != nil {
-		return nil, err
-	}
-	if len(members) == 0 {
-		return nil, failure(ErrNotFound, "no schedule is in group %q; `schedule list` shows their groups", group)
-	}
-	views := make([]Schedule, len(members))
-	return views, engine.Each(len(members), func(i int) (err error) {
-		views[i], err = do(members[i].Name)
-		return err
-	})
-}
-
 // edit changes a schedule that must exist.
 func (s *Service) edit(ctx context.Context, name string, change dispatch.Change) (Schedule, error) {
-	existing, err := s.findSchedule(ctx, name)
-	if err != nil {
-		return Schedule{}, err
-	}
-	if existing == nil && s.Native != nil {
-		if err := s.Native.Protect(name); err != nil {
-			return Schedule{}, err
+	return s.save(ctx, name, false, func(schedule *jobs.Schedule, now jobs.Time) (string, error) {
+		if schedule.Rev != 0 {
+			return change(schedule, now)
 		}
-	}
-	return s.save(ctx, name, existing, func(schedule *jobs.Schedule, now jobs.Time) (string, error) {
-		if schedule.Rev == 0 {
-			return "", s.unknownSchedule(ctx, name)
+		if s.Native != nil {
+			if err := s.Native.Protect(name); err != nil {
+				return "", err
+			}
 		}
-		return change(schedule, now)
+		return "", s.unknownSchedule(ctx, name)
 	})
 }
 
-func (s *Service) save(ctx context.Context, name string, existing *jobs.Schedule, change dispatch.Change) (Schedule, error) {
-	if existing != nil && existing.Source == jobs.SourceNative {
-		schedule, err := s.saveNative(ctx, existing, change)
-		return s.viewOf(ctx, schedule, err)
+// save changes Belfry's own schedule of that name, or else EventBridge's, or else a new one.
+func (s *Service) save(ctx context.Context, name string, newIsNative bool, change dispatch.Change) (Schedule, error) {
+	if err := jobs.CheckName("name", name); err != nil {
+		return Schedule{}, err
 	}
-	schedule, err := dispatch.Edit(ctx, s.Env, name, s.Actor, change)
-	return s.viewOf(ctx, schedule, err)
+	var native *jobs.Schedule
+	saved, err := dispatch.Edit(ctx, s.Env, name, s.Actor, func(own *jobs.Schedule, now jobs.Time) (_ string, err error) {
+		if own.Rev == 0 && s.Native != nil {
+			if native, err = s.Native.Get(ctx, name); err != nil || native != nil {
+				return "", err
+			}
+			if newIsNative {
+				native, own.Source = own, jobs.SourceNative
+				return "", nil
+			}
+		}
+		return change(own, now)
+	})
+	if err == nil && native != nil {
+		saved, err = s.saveNative(ctx, native, change)
+	}
+	return s.viewOf(ctx, saved, err)
+}
+
+// writeMany saves n schedules in parallel, and stages them together so that their messages go in batches.
+// write returns nil for one that it leaves alone. A failure does not stop the others, and the first is returned.
+func (s *Service) writeMany(ctx context.Context, n int, write func(i int) (*jobs.Schedule, error)) (failed error) {
+	const staged = 1000 // At once, so that the first schedules do not wait for the last.
+	for first := 0; first < n; first += staged {
+		saved := make([]*jobs.Schedule, min(staged, n-first))
+		err := engine.Each(len(saved), func(i int) (err error) {
+			saved[i], err = write(first + i)
+			return err
+		})
+		failed, saved = cmp.Or(failed, err), present(saved)
+		if err != nil && len(saved) == 0 {
+			break // The backend is out of reach.
+		}
+		s.Env.Defer(ctx, "stage schedules", dispatch.Stage(ctx, s.Env, saved...))
+	}
+	return failed
+}
+
+func present(schedules []*jobs.Schedule) []*jobs.Schedule {
+	return slices.DeleteFunc(schedules, func(s *jobs.Schedule) bool { return s == nil })
 }
 
 // configure gives a schedule new settings that someone has typed, and says what changed.

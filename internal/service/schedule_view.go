@@ -3,8 +3,10 @@ package service
 import (
 	"context"
 	"encoding/json"
+	"runtime"
 	"time"
 
+	"github.com/belfry/belfry/internal/engine"
 	"github.com/belfry/belfry/internal/jobs"
 	"github.com/belfry/belfry/internal/table"
 )
@@ -69,8 +71,12 @@ func scheduleView(s *jobs.Schedule, calendars table.Calendars, now jobs.Time) Sc
 
 func (s *Service) scheduleViews(ctx context.Context, schedules ...*jobs.Schedule) ([]Schedule, error) {
 	calendars, err := s.Env.Table.CalendarsOf(ctx, schedules...)
-	now := s.Env.Now()
-	return mapped(schedules, func(schedule *jobs.Schedule) Schedule { return scheduleView(schedule, calendars, now) }), err
+	now, views := s.Env.Now(), make([]Schedule, len(schedules))
+	_ = engine.EachBy(runtime.GOMAXPROCS(0), len(views), func(i int) error { // Compiling specs is most of a long list's work.
+		views[i] = scheduleView(schedules[i], calendars, now)
+		return nil
+	})
+	return views, err
 }
 
 func (s *Service) viewOf(ctx context.Context, schedule *jobs.Schedule, err error) (Schedule, error) {
@@ -79,41 +85,4 @@ func (s *Service) viewOf(ctx context.Context, schedule *jobs.Schedule, err error
 	}
 	views, err := s.scheduleViews(ctx, schedule)
 	return views[0], err
-}
-
-// Preview is what a spec means, and when it fires.
-type Preview struct {
-	Description string      `json:"description"`
-	Zone        string      `json:"tz"`
-	Times       []time.Time `json:"times"`
-}
-
-// PreviewSpec returns the first n slots that a schedule made at a time would have.
-// For a fixed delay they are those of runs that take no time.
-func PreviewSpec(settings jobs.Settings, calendars table.Calendars, after time.Time, n int) (Preview, error) {
-	if n < 1 || n > jobs.MaxBackfill {
-		return Preview{}, jobs.Invalid("n", "cannot list %d times; ask for 1 to %d", n, jobs.MaxBackfill)
-	}
-	s := &jobs.Schedule{Settings: settings, Anchor: jobs.At(after)}
-	timetable, err := calendars.Timetable(s)
-	if err != nil {
-		return Preview{}, err
-	}
-	if settings.Count > 0 {
-		n = min(n, settings.Count)
-	}
-	preview := Preview{Description: timetable.Describe(), Zone: timetable.Location().String(), Times: []time.Time{}}
-	for slot := timetable.After(s.Anchor); slot != 0 && len(preview.Times) < n; slot = timetable.After(max(slot, slot.Add(timetable.Delay())-1)) {
-		preview.Times = append(preview.Times, slot.Std())
-	}
-	return preview, nil
-}
-
-// Preview is [PreviewSpec] with the stored calendars.
-func (s *Service) Preview(ctx context.Context, settings jobs.Settings, after time.Time, n int) (Preview, error) {
-	calendars, err := s.calendarsOf(ctx, settings)
-	if err != nil {
-		return Preview{}, err
-	}
-	return PreviewSpec(settings, calendars, after, n)
 }

@@ -46,26 +46,6 @@ type Service struct {
 	Native  Native
 }
 
-// Page is part of a list. Next is the After that continues it, and is empty at the end.
-// A page may be short, or even empty, before then.
-type Page[T any] struct {
-	Items []T
-	Next  string
-}
-
-// Bounds on a page.
-const (
-	DefaultLimit = 50
-	MaxLimit     = 1000
-)
-
-func pageSize(limit int) int {
-	if limit <= 0 {
-		return DefaultLimit
-	}
-	return min(limit, MaxLimit)
-}
-
 // Change is who did what, and when.
 type Change struct {
 	At   time.Time `json:"at"`
@@ -85,31 +65,9 @@ func (s *Service) record(subject table.Subject, what string) table.Op {
 	return table.PutChange(subject, jobs.Change{At: s.Env.Now(), By: s.Actor, What: what})
 }
 
-// Health is when the dispatcher last passed and the jobs were last published.
-type Health struct {
-	LastTick *time.Time `json:"last_tick"`
-	// Silent means that the dispatcher should have passed by now.
-	Silent            bool       `json:"silent"`
-	TickError         string     `json:"tick_error,omitempty"`
-	DispatcherVersion string     `json:"dispatcher_version,omitempty"`
-	DeployedAt        *time.Time `json:"deployed_at"`
-	WorkerVersion     string     `json:"worker_version,omitempty"`
-}
-
-// Health reads the traces that ticks and deploys leave.
-func (s *Service) Health(ctx context.Context) (Health, error) {
-	tick, tickErr := s.Env.Table.Pulse(ctx, table.TickPulse)
-	deploy, deployErr := s.Env.Table.Pulse(ctx, table.DeployPulse)
-	var health Health
-	var alive jobs.Time
-	if deploy != nil {
-		health.DeployedAt, health.WorkerVersion, alive = optional(deploy.At), deploy.Version, deploy.At
-	}
-	if tick != nil {
-		health.LastTick, health.TickError, health.DispatcherVersion, alive = optional(tick.At), tick.Error, tick.Version, tick.At
-	}
-	health.Silent = s.Env.Now().Sub(alive) > jobs.LookAhead
-	return health, errors.Join(tickErr, deployErr)
+// together makes reads that do not depend on each other.
+func together(reads ...func() error) error {
+	return engine.Each(len(reads), func(i int) error { return reads[i]() })
 }
 
 // mapped never returns nil, so that an empty list is [] in JSON.

@@ -148,3 +148,21 @@ func (q *RunQuery) newestFirst(position string, size int, prefix func(jobs.Time)
 	}
 	return span
 }
+
+// SlotsBetween returns in order the rows of a series that account for slots from
+// first to last, with any missed row that starts earlier and reaches first.
+func (t *Table) SlotsBetween(ctx context.Context, series string, first, last jobs.Time) ([]*jobs.Run, error) {
+	covering, err := t.MissedOver(ctx, series, first)
+	if err != nil {
+		return nil, err
+	}
+	rows := present([]*jobs.Run{covering})
+	span := store.Span{After: jobs.SlotStamp(first - 1), Before: jobs.SlotStamp(last) + "\x7f", Limit: 1000}
+	for {
+		page, err := readRun.all(t.store.Range(ctx, runPrefix+series, span))
+		if rows = append(rows, page...); len(page) < span.Limit {
+			return slices.DeleteFunc(rows, func(r *jobs.Run) bool { return r.Origin == jobs.FromTrigger }), err
+		}
+		span.After = runKey(page[len(page)-1].ID).Sort
+	}
+}

@@ -2,7 +2,9 @@ package table
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/belfry/belfry/internal/jobs"
 	"github.com/belfry/belfry/internal/store"
@@ -43,6 +45,10 @@ type ScheduleQuery struct {
 	Job, Group, Source string
 	Paused             *bool
 	WithCalendars      bool
+	// Prefix is the start of a name.
+	Prefix string
+	// Except holds names to pass over without reading their schedules.
+	Except map[string]bool
 	// After is the cursor that the previous page returned, which is a name.
 	After string
 	Limit int
@@ -72,8 +78,12 @@ func (q ScheduleQuery) tags() []string {
 
 // Matches reports whether the query selects s.
 func (q ScheduleQuery) Matches(s *jobs.Schedule) bool {
-	return strings.Contains(strings.ToLower(s.Name), strings.ToLower(q.Search)) && (q.Job == "" || q.Job == s.Job) && (q.Group == "" || q.Group == s.Group) &&
+	return q.matchesName(s.Name) && (q.Job == "" || q.Job == s.Job) && (q.Group == "" || q.Group == s.Group) &&
 		(q.Source == "" || q.Source == s.Source) && (q.Paused == nil || *q.Paused == s.Paused())
+}
+
+func (q *ScheduleQuery) matchesName(name string) bool {
+	return strings.HasPrefix(name, q.Prefix) && !q.Except[name] && (q.Search == "" || strings.Contains(strings.ToLower(name), strings.ToLower(q.Search)))
 }
 
 // maxKeysSearched bounds the keys that one page reads.
@@ -82,8 +92,10 @@ const maxKeysSearched = 100_000
 // ScheduleNames returns a page of names in order, from the index alone.
 // A page may be short, and only an empty cursor means that nothing is left.
 func (t *Table) ScheduleNames(ctx context.Context, q ScheduleQuery) (names []string, cursor string, err error) {
-	wanted, search := q.tags(), strings.ToLower(q.Search)
-	span := store.Span{Limit: q.Limit + 1}
+	wanted, span := q.tags(), store.Span{Limit: q.Limit + 1}
+	if q.Prefix != "" {
+		span.After, span.Before = q.Prefix, q.Prefix+string(unicode.MaxRune)
+	}
 	for searched := 0; searched < maxKeysSearched; span.Limit = min(span.Limit*8, maxKeysSearched/4) {
 		if q.After != "" {
 			span.After = q.After + tagsEnd
@@ -94,7 +106,7 @@ func (t *Table) ScheduleNames(ctx context.Context, q ScheduleQuery) (names []str
 		}
 		for _, ref := range refs {
 			name, tags, _ := strings.Cut(ref.Sort, tagsStart)
-			if name != q.After && containsAll(tags, wanted) && (search == "" || strings.Contains(strings.ToLower(name), search)) {
+			if name != q.After && containsAll(tags, wanted) && q.matchesName(name) {
 				if len(names) == q.Limit {
 					return names, q.After, nil
 				}
@@ -124,21 +136,31 @@ func (t *Table) ListSchedules(ctx context.Context, q ScheduleQuery) (schedules [
 	if err != nil {
 		return nil, "", err
 	}
-	found, err := t.Schedules(ctx, names...)
-	for _, s := range found {
-		if s != nil && q.Matches(s) {
-			schedules = append(schedules, s)
-		}
-	}
+	schedules, err = t.matching(ctx, q, names)
 	return schedules, cursor, err
 }
 
-// AllSchedules reads every page of a query.
-func (t *Table) AllSchedules(ctx context.Context, q ScheduleQuery) (all []*jobs.Schedule, err error) {
-	for q.Limit = 5000; ; {
-		page, cursor, err := t.ListSchedules(ctx, q)
+// AllScheduleNames reads every page of [Table.ScheduleNames].
+func (t *Table) AllScheduleNames(ctx context.Context, q ScheduleQuery) (all []string, err error) {
+	for q.Limit = maxKeysSearched / 4; ; {
+		page, cursor, err := t.ScheduleNames(ctx, q)
 		if all, q.After = append(all, page...), cursor; err != nil || cursor == "" {
 			return all, err
 		}
 	}
+}
+
+// AllSchedules reads every schedule that a query selects.
+func (t *Table) AllSchedules(ctx context.Context, q ScheduleQuery) ([]*jobs.Schedule, error) {
+	names, err := t.AllScheduleNames(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return t.matching(ctx, q, names)
+}
+
+// matching checks each schedule against the query, since the index may be stale.
+func (t *Table) matching(ctx context.Context, q ScheduleQuery, names []string) ([]*jobs.Schedule, error) {
+	found, err := t.Schedules(ctx, names...)
+	return slices.DeleteFunc(found, func(s *jobs.Schedule) bool { return s == nil || !q.Matches(s) }), err
 }

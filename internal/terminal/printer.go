@@ -3,7 +3,6 @@
 package terminal
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -111,17 +110,4 @@ func (p *Printer) Lines(indent, text string) {
 	for line := range strings.Lines(text) {
 		p.Printf("%s%s\n", indent, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
 	}
-}
-
-// JSON prints a value, indented. Raw messages keep every digit.
-func (p *Printer) JSON(value any) error { return p.encode(value, "  ") }
-
-// JSONLine prints one value of a stream.
-func (p *Printer) JSONLine(value any) error { return p.encode(value, "") }
-
-func (p *Printer) encode(value any, indent string) error {
-	encoder := json.NewEncoder(safeJSON{p})
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	return encoder.Encode(value)
 }

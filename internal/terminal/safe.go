@@ -1,9 +1,6 @@
 package terminal
 
 import (
-	"bytes"
-	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -32,22 +29,4 @@ func Safe(text string) string {
 		}
 	}
 	return safe.String()
-}
-
-// safeJSON escapes the control characters that JSON allows raw in a string. Each write must be whole JSON.
-type safeJSON struct{ w io.Writer }
-
-func (s safeJSON) Write(document []byte) (int, error) {
-	var safe bytes.Buffer
-	for _, r := range string(document) {
-		if r >= ' ' && steers(r) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	if _, err := safe.WriteTo(s.w); err != nil {
-		return 0, err
-	}
-	return len(document), nil
 }
