@@ -40,7 +40,8 @@ func sections() (all []section) {
 	for _, w := range workloads {
 		all = append(all, section{w.name, func(b *bench, ctx context.Context) error { return b.compare(ctx, w) }})
 	}
-	return append(all, section{"single", (*bench).single}, section{"idle", (*bench).idle}, section{"lambda", (*bench).lambda}, section{"aws", (*bench).model})
+	return append(all, section{"single", (*bench).single}, section{"idle", (*bench).idle}, section{"lambda", (*bench).lambda}, section{"aws", (*bench).model},
+		section{"operations", (*bench).operations})
 }
 
 func main() {
