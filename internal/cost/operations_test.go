@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/cli"
 	"github.com/belfry/belfry/internal/clock"
 	"github.com/belfry/belfry/internal/connect"
 	"github.com/belfry/belfry/internal/devapi"
@@ -40,6 +43,10 @@ func TestOperations(t *testing.T) {
 		r.header("Operation", "dev (measured)", "AWS (modelled)", "Requests", "Read units", "Write units")
 		for i, o := range operations {
 			m := modelled[i]
+			// The console answers a refused change with a redirect too.
+			if writes := m.total(writeUnit); i < len(reads)+len(changes) && (writes > 0) != (i >= len(reads)) {
+				t.Errorf("%v takes %v write units; a change must take some, and a read none", o, writes)
+			}
 			r.printf("| %v | %s | %s | %.0f | %.0f | %.0f |\n", o, millis(measured[i].took), millis(m.took), m.requests, m.total(readUnit), m.total(writeUnit))
 		}
 		r.printf("| The median operation | %s | %s | | | |\n", millis(median(measured).took), millis(median(modelled).took))
@@ -51,12 +58,35 @@ func TestOperations(t *testing.T) {
 		"A job and a group each have a twentieth of the schedules, and $longFile declares a tenth as many.\n", rounds, schedulerLatency)
 }
 
-func TestOperationsCoverTheClient(t *testing.T) {
+func TestOperationsLeaveOutNoCallOrCommand(t *testing.T) {
+	noBackend := []string{"init", "version", "schema", "completion", "help", "schedule import"}
+	names := slices.DeleteFunc(commandsUnder(t), func(name string) bool {
+		return name == "dev" || name == "console" || slices.ContainsFunc(noBackend, func(left string) bool { return strings.HasPrefix(name, left) })
+	})
 	for method := range reflect.TypeFor[*belfry.Client]().Methods() {
-		if !slices.ContainsFunc(operations, func(o operation) bool { return o.name == "Client."+method.Name }) {
-			t.Errorf("no operation calls Client.%s", method.Name)
+		names = append(names, "Client."+method.Name)
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(operations, func(o operation) bool { return strings.HasPrefix(o.name+" ", name+" ") }) {
+			t.Errorf("no operation is %s", name)
 		}
 	}
+}
+
+var listedCommand = regexp.MustCompile(`(?m)^  (\w+) `)
+
+// commandsUnder reads from the help the commands that have none under them.
+func commandsUnder(t *testing.T, path ...string) (names []string) {
+	var help strings.Builder
+	cli.Shell{Out: &help, Err: t.Output()}.Execute(t.Context(), append(path, "--help"))
+	_, listed, isParent := strings.Cut(help.String(), "Available Commands:")
+	if !isParent {
+		return []string{strings.Join(path, " ")}
+	}
+	for _, match := range listedCommand.FindAllStringSubmatch(listed, -1) {
+		names = append(names, commandsUnder(t, append(slices.Clip(path), match[1])...)...)
+	}
+	return names
 }
 
 func millis(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
