@@ -103,7 +103,7 @@ func (c *invocation) runLogsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logs RUN",
 		Short: "Print a run's own log lines",
-		Long: `Print a run's own log lines. History keeps the latest 16 KB of them, saved with each heartbeat.
+		Long: `Print a run's own log lines. History keeps the latest 16 KB of them, saved every few seconds.
 With --follow and --json, each line is printed as an object of its own when it arrives.`,
 		Example:           "belfry run logs nightly@20300101T020000Z --follow",
 		ValidArgsFunction: c.complete(runIDs),

@@ -52,12 +52,6 @@ func Dial(dataDir string) (*Client, error) {
 	return c, nil
 }
 
-// Addr is the server's host and port, as last seen.
-func (c *Client) Addr() string { return c.server.Load().Addr }
-
-// Token is the server's bearer token, as last seen.
-func (c *Client) Token() string { return c.server.Load().Token }
-
 // Close drops idle connections. The client stays usable.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
@@ -96,7 +90,7 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" || errors.Is(err, errStranger) {
 		return notRunning(c.dataDir)
 	}
-	return fmt.Errorf("call belfry dev at %s: %w", c.Addr(), err)
+	return fmt.Errorf("call belfry dev at %s: %w", c.server.Load().Addr, err)
 }
 
 func (c *Client) post(ctx context.Context, server *announcement, path string, request []byte) (status int, body []byte, err error) {
