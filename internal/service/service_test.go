@@ -2,7 +2,10 @@ package service_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/belfry/belfry/internal/clock"
@@ -47,24 +50,71 @@ func TestApplyLeavesANameThatWasTakenAfterItsPlan(t *testing.T) {
 	}
 }
 
-// countedGroup is an EventBridge group with one schedule.
-type countedGroup struct {
-	service.Native
+// eventBridge is a stack's group, whose tick is named "tick".
+type eventBridge struct {
+	held  map[string]*jobs.Schedule
 	lists int
 }
 
-func (g *countedGroup) List(context.Context) ([]*jobs.Schedule, error) {
-	g.lists++
-	return []*jobs.Schedule{{Rev: 1, Source: jobs.SourceNative, Settings: yearly("cc")}}, nil
+func (e *eventBridge) Get(_ context.Context, name string) (*jobs.Schedule, error) {
+	return e.held[name], nil
+}
+
+func (e *eventBridge) List(context.Context) ([]*jobs.Schedule, error) {
+	e.lists++
+	return slices.Collect(maps.Values(e.held)), nil
+}
+
+func (e *eventBridge) Save(_ context.Context, s *jobs.Schedule) error {
+	e.held[s.Name] = &jobs.Schedule{Rev: 1, Source: jobs.SourceNative, Settings: s.Settings, Pauses: s.Pauses}
+	return nil
+}
+
+func (e *eventBridge) Delete(_ context.Context, name string) error {
+	delete(e.held, name)
+	return nil
+}
+
+func (e *eventBridge) Protect(name string) error {
+	if name == "tick" {
+		return jobs.Invalid("name", "it is the tick")
+	}
+	return nil
+}
+
+func newStack(t *testing.T, native string) (*service.Service, *eventBridge) {
+	s, group := newService(t), &eventBridge{held: map[string]*jobs.Schedule{}}
+	s.Native = group
+	_, err := s.CreateSchedule(t.Context(), yearly(native), service.CreateOptions{EventBridge: true})
+	check(t, err)
+	return s, group
+}
+
+func TestChangesToANativeScheduleGoToEventBridge(t *testing.T) {
+	s, group := newStack(t, "native")
+	ctx := t.Context()
+	if _, err := s.CreateSchedule(ctx, yearly("native"), service.CreateOptions{}); !errors.Is(err, service.ErrExists) {
+		t.Errorf("taking its name gave %v", err)
+	}
+	if _, err := s.Pause(ctx, "native", ""); err != nil || !group.held["native"].Paused() {
+		t.Errorf("pausing gave %v, and left %+v", err, group.held["native"])
+	}
+	if _, err := s.Pause(ctx, "tick", ""); !jobs.IsInvalid(err) {
+		t.Errorf("pausing the tick gave %v", err)
+	}
+	_, err := s.DeleteSchedule(ctx, "native")
+	check(t, err)
+	if _, err := s.Schedule(ctx, "native"); !errors.Is(err, service.ErrNotFound) {
+		t.Errorf("after its deletion, reading it gave %v", err)
+	}
 }
 
 func TestPagesShareOneListOfEventBridge(t *testing.T) {
-	s, group := newService(t), &countedGroup{}
+	s, group := newStack(t, "cc")
 	for _, name := range "abcdefg" {
 		_, err := s.CreateSchedule(t.Context(), yearly(string(name)), service.CreateOptions{})
 		check(t, err)
 	}
-	s.Native = group
 	var names []string
 	for schedule, err := range s.AllSchedules(t.Context(), service.ScheduleFilter{Limit: 1}) {
 		check(t, err)
