@@ -67,7 +67,7 @@ func compareStarts(ctx context.Context, host *lambda.Host, bare, worker function
 	}
 	heading("Worker start to first result (measured on loopback)")
 	paragraph(sprintf("From starting the process to its answer for one message: the median of %d starts of each, in turn. Both have DynamoDB and SQS clients, and reach a table that answers at once, over TLS. "+
-		"The bare function writes one item; Belfry claims, runs and records a scheduled run. Fetching the code and starting a sandbox are left out.", starts))
+		"The bare function writes one item; Belfry claims, runs and records a run that is already due, of a schedule that has run before. Fetching the code and starting a sandbox are left out.", starts))
 	header("Function", "Binary", "Requests", "Time")
 	median := func(f function) float64 { return percentile(times[f], 0.5).Seconds() * 1000 }
 	for _, f := range []function{bare, worker} {

@@ -13,7 +13,7 @@ import (
 	"github.com/belfry/belfry/internal/table"
 )
 
-// stage stores n new schedules, each with a run that is due, and returns the event that wakes those.
+// stage stores n schedules, each with a run in history and one that is due, and returns the event that wakes those.
 func (h *Host) stage(ctx context.Context, n int) (event []byte, ids []string, err error) {
 	now := jobs.At(time.Now())
 	created := now.Add(-time.Hour)
@@ -27,10 +27,16 @@ func (h *Host) stage(ctx context.Context, n int) (event []byte, ids []string, er
 		s.Retime(jobs.Timetable{}, timetable, created)
 		r := s.Plan(&jobs.Job{Name: s.Job}, timetable, nil, now.Add(-time.Minute))[0]
 		ids[i], messages[i] = r.ID, events.SQSMessage{MessageId: s.Name, ReceiptHandle: s.Name, Body: jobs.EncodeMessage(r.ID, r.Wake)}
-		if err := h.table.Save(ctx, table.PutSchedule(s)); err != nil {
-			return err
+		previous := s.NewRun(&jobs.Job{Name: s.Job}, created.Second(), created)
+		gate := &jobs.Gate{Limit: jobs.Limit{Max: 1, WholeRun: true}}
+		gate.Enter(previous, created)
+		previous.End(jobs.Succeeded, "", created)
+		for _, op := range []table.Op{table.PutSchedule(s), table.PutRun(previous), table.PutGate(r.OverlapGate(), gate, created), table.PutRun(r)} {
+			if err := h.table.Save(ctx, op); err != nil {
+				return err
+			}
 		}
-		return h.table.Save(ctx, table.PutRun(r))
+		return nil
 	})
 	if err != nil {
 		return nil, nil, err
