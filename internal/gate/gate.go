@@ -40,7 +40,8 @@ func look(ctx context.Context, env *engine.Env, name string) (*view, error) {
 func (v *view) single() bool { return v.gate.Limit.Max <= 1 && v.gate.Limit.Per == 0 }
 
 // audit frees, in this view, the seats of runs that are done with them.
-func (v *view) audit(ctx context.Context) (err error) {
+// known, which may be nil or out of date, spares a read if it shows that the one holder has ended.
+func (v *view) audit(ctx context.Context, known *jobs.Run) (err error) {
 	ids := make([]string, len(v.gate.Seats))
 	for i, seat := range v.gate.Seats {
 		ids[i] = seat.Run
@@ -48,7 +49,9 @@ func (v *view) audit(ctx context.Context) (err error) {
 	if len(ids) == 0 {
 		return nil
 	}
-	if v.holders, err = v.env.Table.Runs(ctx, ids...); err != nil {
+	if known != nil && known.State.Final() && len(ids) == 1 && v.gate.Seats[0] == v.gate.Limit.SeatFor(known) {
+		v.holders = []*jobs.Run{known}
+	} else if v.holders, err = v.env.Table.Runs(ctx, ids...); err != nil {
 		return err
 	}
 	var kept []jobs.Seat
@@ -186,7 +189,7 @@ func advance(ctx context.Context, env *engine.Env, name string, r *jobs.Run) err
 			return nil
 		}
 		if v.single() {
-			if err := v.audit(ctx); err != nil {
+			if err := v.audit(ctx, nil); err != nil {
 				return err
 			}
 		}

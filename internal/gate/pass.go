@@ -29,6 +29,8 @@ type Rule struct {
 	Overlap jobs.Overlap
 	// InOrder makes a run wait for earlier slots even if their messages come later.
 	InOrder bool
+	// Previous, if set, is a run that was read a moment ago, and most likely had the seat last.
+	Previous *jobs.Run
 }
 
 // Pass takes r through a gate. A conflict on r itself is the caller's to retry.
@@ -64,7 +66,7 @@ func Reserve(ctx context.Context, env *engine.Env, r *jobs.Run, rule Rule) error
 		return err
 	}
 	v.gate.Limit = rule.Limit
-	if err := v.audit(ctx); err != nil || len(v.gate.Seats) > 0 {
+	if err := v.audit(ctx, rule.Previous); err != nil || len(v.gate.Seats) > 0 {
 		return err
 	}
 	if len(v.holders) > 0 && rule.Overlap.Resolve(r, r.Wake, v.holders[0]) != jobs.TakeTurn {
@@ -140,7 +142,7 @@ func (p *passage) try(ctx context.Context) (Result, error) {
 	v.gate.Vacate(p.run)
 	now := p.env.Now()
 	if free, _ := v.gate.Free(now); v.single() || free <= len(v.line) && now.Sub(v.gate.AuditedAt) > jobs.Overdue {
-		if err := v.audit(ctx); err != nil {
+		if err := v.audit(ctx, p.rule.Previous); err != nil {
 			return 0, err
 		}
 	}

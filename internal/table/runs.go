@@ -46,6 +46,23 @@ func (t *Table) Run(ctx context.Context, id string) (*jobs.Run, error) {
 	return readRun.one(t.store.Get(ctx, runKey(id)))
 }
 
+// RunAndPrevious reads a run and, for the same request and read unit, the row before it in its series.
+func (t *Table) RunAndPrevious(ctx context.Context, id string) (r, previous *jobs.Run, err error) {
+	key := runKey(id)
+	if key.Sort == only {
+		r, err = t.Run(ctx, id)
+		return r, nil, err
+	}
+	rows, err := t.RunsBefore(ctx, id+"\x01", 2)
+	if len(rows) == 0 || rows[0].ID != id {
+		return nil, nil, err
+	}
+	if len(rows) > 1 {
+		previous = rows[1]
+	}
+	return rows[0], previous, nil
+}
+
 // Runs reads runs, in order.
 func (t *Table) Runs(ctx context.Context, ids ...string) ([]*jobs.Run, error) {
 	return readRun.all(t.store.Get(ctx, keysOf(ids, runKey)...))

@@ -18,7 +18,8 @@ func (t *task) await(ctx context.Context, message jobs.Message) (*jobs.Run, erro
 	if err := t.Env.Clock.Sleep(ctx, wait-jobs.Lead); err != nil {
 		return nil, err
 	}
-	r, err := t.Env.Table.Run(ctx, message.Run)
+	r, previous, err := t.Env.Table.RunAndPrevious(ctx, message.Run)
+	t.previous = previous
 	if err != nil || r == nil || t.reserveSeat(ctx, r) != nil {
 		r = nil // The claim tries all of it again.
 	}
@@ -35,7 +36,7 @@ func (t *task) reserveSeat(ctx context.Context, r *jobs.Run) error {
 		return err
 	}
 	stands, _ := jobs.Stands(r, s, timetable, r.Wake)
-	rule, applies := overlapRule(r, s)
+	rule, applies := t.overlapRule(r, s)
 	if !stands || !applies || s.WakeFor(r.Slot) > r.Wake || t.Handlers[s.Job] == nil {
 		return nil
 	}

@@ -38,7 +38,7 @@ func (t *task) claim(ctx context.Context, r *jobs.Run) (*Attempt, error) {
 			t.Env.Meter(notify.Lateness, float64(r.TakenAt.Sub(r.Wake))/float64(time.Millisecond))
 		}
 	}
-	switch result, err := gate.PassAll(ctx, t.Env, r, rules(r, s, handler)); {
+	switch result, err := gate.PassAll(ctx, t.Env, r, t.rules(r, s, handler)); {
 	case err != nil || result == gate.Waiting:
 		return nil, err
 	case result == gate.Refused:
@@ -159,11 +159,11 @@ func (t *task) awaitDeploy(ctx context.Context, r *jobs.Run, job string) error {
 }
 
 // rules lists the gates that the run's next attempt must pass.
-func rules(r *jobs.Run, s *jobs.Schedule, handler *Handler) (rules []gate.Rule) {
+func (t *task) rules(r *jobs.Run, s *jobs.Schedule, handler *Handler) (rules []gate.Rule) {
 	if r.State == jobs.Running || r.Part != nil {
 		return nil // It has its seats, or works under its parent's.
 	}
-	if rule, applies := overlapRule(r, s); applies {
+	if rule, applies := t.overlapRule(r, s); applies {
 		rules = append(rules, rule)
 	}
 	key := ""
@@ -176,8 +176,8 @@ func rules(r *jobs.Run, s *jobs.Schedule, handler *Handler) (rules []gate.Rule) 
 	return rules
 }
 
-func overlapRule(r *jobs.Run, s *jobs.Schedule) (rule gate.Rule, applies bool) {
-	rule.Limit = jobs.Limit{Gate: r.OverlapGate(), Max: 1, WholeRun: true}
+func (t *task) overlapRule(r *jobs.Run, s *jobs.Schedule) (rule gate.Rule, applies bool) {
+	rule = gate.Rule{Limit: jobs.Limit{Gate: r.OverlapGate(), Max: 1, WholeRun: true}, Previous: t.previous}
 	if s != nil {
 		rule.Overlap = s.Overlap
 		rule.InOrder = r.Origin == jobs.FromBackfill || r.OwedBySchedule() && (s.Overlap == jobs.OverlapQueue || s.CatchUp == jobs.CatchUpAll)

@@ -16,6 +16,8 @@ import (
 type task struct {
 	*invocation
 	delivery queue.Delivery
+	// previous is the row before the delivery's run in its series, or nil.
+	previous *jobs.Run
 	// keep leaves the message in the queue.
 	keep     bool
 	finished atomic.Bool
@@ -87,7 +89,7 @@ func (t *task) work(ctx context.Context, id string, r *jobs.Run) error {
 	for {
 		err := table.Retry(func() (err error) {
 			if r == nil {
-				r, err = t.Env.Table.Run(ctx, id)
+				r, t.previous, err = t.Env.Table.RunAndPrevious(ctx, id)
 			}
 			if r != nil {
 				claimed, err = t.step(ctx, r)

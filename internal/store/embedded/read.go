@@ -61,6 +61,11 @@ func (s *Store) Range(ctx context.Context, partition string, span store.Span) ([
 			return items, err
 		}
 	}
+	if span.Limit <= smallPartition {
+		s.mu.RLock()
+		defer s.mu.RUnlock()
+		return s.loadRange(partition, span)
+	}
 	var items []store.Item
 	err := s.scan([][]byte{partitionPrefix(partition)}, span, func(walks []*walk) error {
 		return walks[0].items(partition, span.Limit, func(key store.Key, r *record) { items = append(items, r.item(key)) })
@@ -80,9 +85,15 @@ func (s *Store) rangeSmall(partition string) (items []store.Item, small bool, er
 	}
 	index := s.cache.get(contentsKey(partition))
 	if index == nil {
-		if index, err = s.readContents(partition); err != nil {
+		if items, err = s.loadRange(partition, store.Span{Limit: smallPartition + 1}); err != nil {
 			return nil, false, err
 		}
+		index = &record{}
+		for _, item := range items {
+			index.contents = append(index.contents, item.Sort)
+		}
+		s.cache.put(contentsKey(partition), index)
+		return items, len(items) <= smallPartition, nil
 	}
 	if len(index.contents) > smallPartition {
 		return nil, false, nil
@@ -98,22 +109,20 @@ func (s *Store) rangeSmall(partition string) (items []store.Item, small bool, er
 	return items, true, nil
 }
 
-// readContents caches a partition's first items, and their keys. It needs s.mu held.
-func (s *Store) readContents(partition string) (*record, error) {
-	w, err := s.newWalk(partitionPrefix(partition), store.Span{})
+// loadRange is [Store.load] for a few items in a row.
+func (s *Store) loadRange(partition string, span store.Span) (items []store.Item, err error) {
+	if s.durable == nil {
+		return nil, errClosed
+	}
+	w, err := s.newWalk(partitionPrefix(partition), span)
 	if err != nil {
 		return nil, err
 	}
-	index := &record{}
-	err = w.items(partition, smallPartition+1, func(key store.Key, r *record) {
-		index.contents = append(index.contents, key.Sort)
+	err = w.items(partition, span.Limit, func(key store.Key, r *record) {
+		items = append(items, r.item(key))
 		s.cache.put(key, r)
 	})
-	if err := cmp.Or(err, w.iter.Close()); err != nil {
-		return nil, err
-	}
-	s.cache.put(contentsKey(partition), index)
-	return index, nil
+	return items, cmp.Or(err, w.iter.Close())
 }
 
 // Lookup implements [store.Store].
