@@ -15,11 +15,11 @@ var (
 	readWaiter = reader[jobs.Waiter](func(w *jobs.Waiter, item store.Item) { w.Rev, w.Place = uint64(item.Rev), item.Sort })
 )
 
-// PutGate saves g. One that nobody has used for two years expires.
+// PutGate saves g. One that nobody has used for two or three years expires.
 func PutGate(name string, g *jobs.Gate, now jobs.Time) Op {
 	op := put(store.Key{Partition: gatePrefix + name, Sort: only}, &g.Rev, g)
-	const day = 86400e6 // Rounded, as the embedded store indexes this too.
-	op.write.Expires = (now - now%day).Add(2 * jobs.MaxWait).Std()
+	// Rounded up, as the embedded store indexes this too.
+	op.write.Expires = now.Std().Truncate(jobs.MaxWait).Add(3 * jobs.MaxWait)
 	return op
 }
 

@@ -25,7 +25,7 @@ func (t *task) claim(ctx context.Context, r *jobs.Run) (*Attempt, error) {
 	}
 	handler := t.Handlers[r.Job]
 	if handler == nil {
-		return nil, t.awaitDeploy(ctx, &stored, r.Job)
+		return nil, t.awaitDeploy(ctx, new(stored), r.Job)
 	}
 	if !r.Solo && r.Queue != handler.Job.Queue { // An edit or a deploy has changed its job's queue.
 		if r.Queue = handler.Job.Queue; t.batched && t.delivery.Queue != r.Queue {
