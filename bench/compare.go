@@ -33,12 +33,7 @@ func (o options) selects(w workload) bool {
 func (b *bench) compare(ctx context.Context, w workload) error {
 	heading(w.title)
 	paragraph(w.method)
-	base, baseErr := b.tryAll(ctx, w, w.systems, cmp.Or(b.size, w.size), b.limit, b.rounds)
-	var tenfold outcomes
-	var tenfoldErr error
-	if b.size == 0 {
-		tenfold, tenfoldErr = b.tryAll(ctx, w, w.tenfold, 10*w.size, max(b.limit/2, 1), 1)
-	}
+	base, tenfold, err := b.tryAll(ctx, w)
 	header(slices.Concat([]string{"System", "Size"}, w.columns, []string{"Peak memory"})...)
 	for _, all := range []outcomes{base, tenfold} {
 		for _, s := range w.systems {
@@ -54,7 +49,7 @@ func (b *bench) compare(ctx context.Context, w workload) error {
 		}
 	}
 	printTargets(targets)
-	return errors.Join(baseErr, tenfoldErr)
+	return err
 }
 
 func memoryOf(s system, o *outcome) string {
@@ -64,28 +59,40 @@ func memoryOf(s system, o *outcome) string {
 	return megabytes(o.peakMB)
 }
 
-// tryAll leaves out a system that fails.
-func (b *bench) tryAll(ctx context.Context, w workload, systems []system, size, seconds, rounds int) (all outcomes, err error) {
-	if w.name == trial.Lateness {
-		seconds = b.seconds
+// tryAll takes the systems and sizes in turn, since a machine's speed drifts. It leaves out a system that fails.
+func (b *bench) tryAll(ctx context.Context, w workload) (base, tenfold outcomes, err error) {
+	baseTries, tenfoldTries := tries{}, tries{}
+	try := func(tried tries, s system, size, seconds int) {
+		if w.name == trial.Lateness {
+			seconds = b.seconds
+		}
+		o, failure := b.try(ctx, s, trial.Trial{System: s.name, Workload: w.name, Size: size, Seconds: seconds})
+		if err = errors.Join(err, failure); failure == nil {
+			tried[s] = append(tried[s], o)
+		}
 	}
-	tried := map[system][]*outcome{}
-	for round := range rounds {
-		for _, s := range systems {
-			// Only a Go system's burst is so short that one try is noisy.
-			if b.system != "" && b.system != s.name || round > 0 && (w.name != trial.Burst || s.program == "") || ctx.Err() != nil {
+	for round := range b.rounds {
+		for _, s := range w.systems {
+			// The Java systems are far from any bound, and slow to run.
+			if b.system != "" && b.system != s.name || round > 0 && s.program == "" || ctx.Err() != nil {
 				continue
 			}
-			o, failure := b.try(ctx, s, trial.Trial{System: s.name, Workload: w.name, Size: size, Seconds: seconds})
-			if err = errors.Join(err, failure); failure == nil {
-				tried[s] = append(tried[s], o)
+			try(baseTries, s, cmp.Or(b.size, w.size), b.limit)
+			if b.size == 0 && slices.Contains(w.tenfold, s) && (round == 0 || !s.peer()) {
+				try(tenfoldTries, s, 10*w.size, max(b.limit/2, 1))
 			}
 		}
 	}
-	all = outcomes{}
-	for s, tries := range tried {
-		slices.SortFunc(tries, func(a, b *outcome) int { return cmp.Compare(w.cost(a), w.cost(b)) })
-		all[s] = tries[len(tries)/2]
+	return baseTries.medians(w), tenfoldTries.medians(w), err
+}
+
+type tries map[system][]*outcome
+
+func (t tries) medians(w workload) outcomes {
+	medians := outcomes{}
+	for s, tried := range t {
+		slices.SortFunc(tried, func(a, b *outcome) int { return cmp.Compare(w.cost(a), w.cost(b)) })
+		medians[s] = tried[len(tried)/2]
 	}
-	return all, err
+	return medians
 }

@@ -54,7 +54,7 @@ func (f function) invoke(ctx context.Context, host *lambda.Host, batch int, dela
 }
 
 func compareStarts(ctx context.Context, host *lambda.Host, bare, worker function) error {
-	const starts = 51
+	const starts = 201
 	times, requests := map[function][]time.Duration{}, map[function]int{}
 	for range starts {
 		for _, f := range []function{bare, worker} {

@@ -71,7 +71,7 @@ func parseFlags() (o options, err error) {
 	flag.IntVar(&o.size, "size", 0, "with -workload, run only this size: schedules or items, a batch for lambda, or schedules due for aws")
 	flag.IntVar(&o.seconds, "seconds", 20, "measure lateness for this long")
 	flag.IntVar(&o.limit, "limit", 30, "stop a peer's burst or chunks after so many `seconds`, or half that at ten times the size")
-	flag.IntVar(&o.rounds, "rounds", 3, "take the median of so many bursts of each Go system")
+	flag.IntVar(&o.rounds, "rounds", 3, "take the median of so many trials of each Go system")
 	flag.StringVar(&o.profiles, "cpuprofile", "", "write CPU profiles of Belfry's timed phases to this `folder`, which is absolute or under bench/")
 	flag.Parse()
 	switch {
