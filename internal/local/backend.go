@@ -43,6 +43,7 @@ type Backend struct {
 // Env returns an engine's view of the backend.
 func (b *Backend) Env() *engine.Env {
 	env := engine.New(b.Store, b.Queue)
+	env.Clock = &clock.Precise{}
 	if b.locks != nil {
 		env.Locks = b.locks
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -73,6 +74,7 @@ func (a *Attempt) execute(ctx context.Context) error {
 		<-a.abandoned // Its outcome is being recorded, and the process is about to end.
 		return nil
 	}
+	runtime.Gosched() // Runs that were claimed with this one start before its end is recorded.
 	return a.conclude(a.ending(err))
 }
 

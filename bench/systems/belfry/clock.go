@@ -7,10 +7,10 @@ import (
 	"github.com/belfry/belfry/internal/clock"
 )
 
-// stageClock stands still while a trial is set up, and runs at the real rate while it is timed.
+// stageClock is the clock of `belfry dev`, but stands still while a trial is set up.
 // That spares the minutes between staging and a slot.
 type stageClock struct {
-	clock.System
+	clock.Precise
 	setting atomic.Pointer[setting]
 }
 
