@@ -26,20 +26,21 @@ type budget struct{ writes, reads, sqs, lambda float64 }
 const day = 24 * time.Hour
 
 var (
-	daily       = workload{"100 daily", "20 0 * * *", day, 100, plain, budget{10.16, 7, 2.16, 1}}
-	hourly      = workload{"100 hourly", "20 * * * *", time.Hour, 100, plain, budget{10.16, 7, 2.16, 1}}
-	everyMinute = workload{"100 every minute", "* * * * *", time.Minute, 100, plain, budget{8.16, 7, 2.16, 1}}
-	every5s     = workload{"10 every 5 s", "@every 5s", 5 * time.Second, 10, plain, budget{7.24, 5.17, 2.15, 1}}
+	daily       = workload{"100 daily", "20 0 * * *", day, 100, plain, budget{10.16, 4.3, 2.16, 1}}
+	hourly      = workload{"100 hourly", "20 * * * *", time.Hour, 100, plain, budget{10.16, 4.3, 2.16, 1}}
+	everyMinute = workload{"100 every minute", "* * * * *", time.Minute, 100, plain, budget{8.16, 4.3, 2.16, 1}}
+	every5s     = workload{"10 every 5 s", "@every 5s", 5 * time.Second, 10, plain, budget{7.24, 4.17, 2.15, 1}}
 	enqueued    = workload{"Enqueued one by one", "", 10 * time.Second, 1, plain, budget{6, 2, 3, 1}}
 
 	workloads = []workload{
 		daily, hourly, everyMinute, every5s,
-		{"1 hourly", "20 * * * *", time.Hour, 1, plain, budget{11, 7, 3, 1}},
-		{"1 every minute", "* * * * *", time.Minute, 1, plain, budget{9, 7, 3, 1}},
-		{"1 every 5 s", "@every 5s", 5 * time.Second, 1, plain, budget{7.24, 5.17, 2.15, 1}},
-		{"1 every 5 s, stateful", "@every 5s", 5 * time.Second, 1, (*cloud).statefulJob, budget{11.24, 9.17, 2.15, 1}},
-		{"100 hourly, in batches of 10", "20 * * * *", time.Hour, 100, batched, budget{10.16, 7, 0.46, 0.15}},
-		{"5 hourly, each taking 30 s", "20 * * * *", time.Hour, 5, func(c *cloud) belfry.Definition { return c.job(30 * time.Second) }, budget{13.2, 35, 5, 1}},
+		{"1 hourly", "20 * * * *", time.Hour, 1, plain, budget{11, 6, 3, 1}},
+		{"1 every minute", "* * * * *", time.Minute, 1, plain, budget{9, 6, 3, 1}},
+		{"1 every 5 s", "@every 5s", 5 * time.Second, 1, plain, budget{7.24, 4.17, 2.15, 1}},
+		{"1 every 5 s, stateful", "@every 5s", 5 * time.Second, 1, (*cloud).statefulJob, budget{11.24, 8.17, 2.15, 1}},
+		{"1 hourly, stateful", "20 * * * *", time.Hour, 1, (*cloud).statefulJob, budget{15, 10, 3, 1}},
+		{"100 hourly, in batches of 10", "20 * * * *", time.Hour, 100, batched, budget{10.16, 4.3, 0.46, 0.15}},
+		{"5 hourly, each taking 30 s", "20 * * * *", time.Hour, 5, func(c *cloud) belfry.Definition { return c.job(30 * time.Second) }, budget{13.2, 33.5, 5, 1}},
 		enqueued,
 	}
 )
