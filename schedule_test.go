@@ -35,9 +35,10 @@ func TestFixedDelayPausesResumesAndCounts(t *testing.T) {
 	kit.Advance(30 * time.Minute)
 	ok(kit.Client.Pause(t.Context(), "poll"))
 	kit.Advance(5 * time.Hour)
-	ok(kit.Client.Resume(t.Context(), "poll"))
+	equal(t, "ended at the resume", ok(kit.Client.Resume(t.Context(), "poll")).Ended, false)
 	kit.Advance(day)
 	wantHistory(t, kit, "0s succeeded, 5h30m1s succeeded, 6h30m1s succeeded")
+	equal(t, "ended", ok(kit.Client.Schedule(t.Context(), "poll")).Ended, true)
 }
 
 func TestCase13NoBurstAfterAPausedWeekend(t *testing.T) {
@@ -210,4 +211,13 @@ func TestADeadlineAlertsForASlowRunAndForItsFailure(t *testing.T) {
 		got = append(got, fmt.Sprint(alert.Schedule, " ", alert.Slot.Hour(), " ", alert.State, " ", alert.Error))
 	}
 	equal(t, "alerts", fmt.Sprintf("%q", got), `["billing 2 running " "billing 2 failed card declined"]`)
+}
+
+func TestDaylightSavingOptionsReachTheSchedule(t *testing.T) {
+	kit := deploy(t, belfry.Define("job", nothing,
+		belfry.Cron("30 2 10 3 *", belfry.Named("gap"), belfry.In("America/New_York"), belfry.GapSkip),
+		belfry.Cron("30 1 3 11 *", belfry.Named("repeat"), belfry.In("America/New_York"), belfry.RepeatBoth)))
+	equal(t, "the year of the first slot after the gap", ok(kit.Client.Schedule(t.Context(), "gap")).Next.Year(), 2031)
+	passes := ok(kit.Client.Schedule(t.Context(), "repeat")).Upcoming
+	equal(t, "the time between the passes", passes[1].Sub(passes[0]), time.Hour)
 }

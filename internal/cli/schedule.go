@@ -103,6 +103,8 @@ func nextLabel(s service.Schedule) any {
 		return terminal.Red.Of("broken")
 	case s.Paused:
 		return terminal.Yellow.Of("paused")
+	case s.Ended:
+		return terminal.Dim.Of("ended")
 	case s.Next == nil:
 		return terminal.Dim.Of("none due")
 	}

@@ -40,7 +40,7 @@ func (s scheduleRow) Status() string {
 		return "broken"
 	case s.Paused:
 		return "paused"
-	case s.Next == nil && !strings.Contains(strings.ToLower(s.Spec), "@delay"):
+	case s.Ended:
 		return "ended"
 	}
 	return "active"

@@ -22,6 +22,8 @@ type Schedule struct {
 	Paused      bool            `json:"paused"`
 	// Next is nil if the schedule is paused or has ended, or if a fixed delay waits for its run.
 	Next *time.Time `json:"next"`
+	// Ended means that no slot is left.
+	Ended bool `json:"ended"`
 
 	// Meaning is the spec in plain words, and Upcoming its next few slots.
 	Meaning  string      `json:"meaning"`
@@ -60,8 +62,10 @@ func scheduleView(s *jobs.Schedule, calendars table.Calendars, now jobs.Time) Sc
 		return view
 	}
 	view.Zone, view.Meaning = timetable.Location().String(), timetable.Describe()
+	upcoming := s.Upcoming(timetable, now, upcomingShown)
+	view.Ended = len(upcoming) == 0 && (!s.Delayed || s.Next == 0 && !s.Replan)
 	if !view.Paused {
-		view.Upcoming = mapped(s.Upcoming(timetable, now, upcomingShown), jobs.Time.Std)
+		view.Upcoming = mapped(upcoming, jobs.Time.Std)
 	}
 	if len(view.Upcoming) > 0 {
 		view.Next = &view.Upcoming[0]
