@@ -51,3 +51,9 @@ func TestDevServerSaysHowToStartOne(t *testing.T) {
 	}
 	contains(t, "the error", err.Error(), dataDir, "belfry dev")
 }
+
+func TestAsNamesWhoMadeAChange(t *testing.T) {
+	client := ok(belfry.Connect(t.Context(), belfry.DevServer(serveDev(t, "job")), belfry.As("billing-api")))
+	run := ok(client.Enqueue(t.Context(), "job", nil))
+	equal(t, "the reason", ok(client.Cancel(t.Context(), run.ID)).Error, "cancelled by billing-api")
+}

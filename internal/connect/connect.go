@@ -42,8 +42,7 @@ func (t Target) DataDir() string { return cmp.Or(t.Data, os.Getenv("BELFRY_DATA"
 // Connection is an open service, and what lies beneath it.
 type Connection struct {
 	*service.Service
-	// Dev is set for a dev server; Stack and AWS, for a stack.
-	Dev   *devapi.Client
+	// Stack and AWS are set for a stack.
 	Stack *stack.Config
 	AWS   aws.Config
 }
@@ -61,14 +60,15 @@ func Open(ctx context.Context, t Target) (*Connection, error) {
 	if c.Actor == "" {
 		c.Actor = LocalActor()
 	}
-	var err error
 	if t.Stack == "" && t.Endpoint == "" && !inFunction {
-		if c.Dev, err = devapi.Dial(t.DataDir()); err != nil {
+		dev, err := devapi.Dial(t.DataDir())
+		if err != nil {
 			return nil, err
 		}
-		c.Env, c.Letters = engine.New(c.Dev, c.Dev), c.Dev
+		c.Env, c.Letters = engine.New(dev, dev), dev
 		return c, nil
 	}
+	var err error
 	if c.AWS, err = t.awsConfig(ctx); err != nil {
 		return nil, stack.Explain(err)
 	}

@@ -3,11 +3,9 @@ package manifest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/belfry/belfry/internal/service"
-	"github.com/belfry/belfry/internal/table"
 )
 
 // Options are those of [service.Declaration].
@@ -42,38 +40,4 @@ func (f *File) Plan(ctx context.Context, s *service.Service, options Options) (*
 		return nil, newFaults(f.name, faults...)
 	}
 	return plan, nil
-}
-
-// Drift says where s will still differ from the file after it is applied.
-func (f *File) Drift(ctx context.Context, s *service.Service, options Options) (notes []string, err error) {
-	owned, err := s.Env.Table.AllSchedules(ctx, table.ScheduleQuery{Source: f.Declaration.Source})
-	if err != nil {
-		return nil, err
-	}
-	paused := make(map[string]bool, len(f.Declaration.Schedules))
-	for _, declared := range f.Declaration.Schedules {
-		paused[declared.Name] = declared.Paused
-	}
-	var undeclared, running, stopped []string
-	for _, stored := range owned {
-		switch wantPaused, declared := paused[stored.Name]; {
-		case !declared && !options.Prune && f.Declaration.Source != unnamedSource:
-			undeclared = append(undeclared, stored.Name)
-		case declared && wantPaused && !stored.Paused():
-			running = append(running, stored.Name)
-		case declared && !wantPaused && stored.Paused():
-			stopped = append(stopped, stored.Name)
-		}
-	}
-	add := func(names []string, format string) {
-		if len(names) == 1 {
-			notes = append(notes, fmt.Sprintf(format, fmt.Sprintf("%q", names[0])))
-		} else if len(names) > 1 {
-			notes = append(notes, fmt.Sprintf(format, fmt.Sprintf("%q and %d more", names[0], len(names)-1)))
-		}
-	}
-	add(undeclared, "No longer in the file, and kept: %s. To delete, use `apply --prune`.")
-	add(running, "Not paused, as `paused` applies only to a new schedule: %s. Use `schedule pause`.")
-	add(stopped, "Still paused, as applying resumes nothing: %s. Use `schedule resume`.")
-	return notes, nil
 }
