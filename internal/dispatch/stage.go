@@ -189,7 +189,14 @@ func (p *plan) createDelayed(ctx context.Context, env *engine.Env, s *jobs.Sched
 		}
 		now, moved := env.Now(), *s
 		if moved.PlanDelay(timetable, current, now) {
-			if err := env.Table.Save(ctx, table.PutSchedule(&moved)); err != nil {
+			ops := []table.Op{table.PutSchedule(&moved)}
+			if current != nil && current.State == jobs.Scheduled && moved.Next != s.Next {
+				ops = append(ops, table.PutRun(current)) // This stops a claim that has admitted it already.
+			}
+			err := env.Table.Save(ctx, ops...)
+			if _, onRun := table.RivalRun(err); onRun {
+				continue
+			} else if err != nil {
 				return table.UnlessConflict(err)
 			}
 			*s = moved

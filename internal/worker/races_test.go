@@ -267,3 +267,31 @@ func TestTheArgsOfJobsThatFollowFailuresStaySmall(t *testing.T) {
 		r.want("calls", calls.Load(), int64(depth))
 	}, belfry.Define("job", failing, belfry.Attempts(1), belfry.OnFailure("cleanup")), belfry.Define("cleanup", failing, belfry.Attempts(1)))
 }
+
+// editedMidClaim is a worker that an edit overtakes just before its first write to a gate.
+type editedMidClaim struct {
+	store.Store
+	edit func()
+}
+
+func (e *editedMidClaim) Write(ctx context.Context, writes ...store.Write) error {
+	if edit := e.edit; edit != nil && strings.HasPrefix(writes[0].Partition, "gate#") {
+		e.edit = nil
+		edit()
+	}
+	return e.Store.Write(ctx, writes...)
+}
+
+func TestAFixedDelayThatIsEditedDuringAClaimKeepsOneSlotInHand(t *testing.T) {
+	var calls atomic.Int64
+	withRig(t, func(r *rig) {
+		ok(r.service.CreateSchedule(r.Context(), jobs.Settings{Name: "s", Job: "job", Spec: "@delay 10s"}, service.CreateOptions{}))
+		r.operate(0)
+		r.pass(15 * time.Second) // The second slot is late.
+		overtaken := &editedMidClaim{r.store, func() { r.edit(func(s *jobs.Settings) { s.Spec = "@delay 1m" }) }}
+		r.handle(engine.New(overtaken, r.queue), r.queue.Poll(queue.Default, 1)...)
+		r.want("calls before the new delay has passed", calls.Load(), int64(1))
+		r.operate(time.Minute)
+		r.want("calls", calls.Load(), int64(2))
+	}, belfry.Define("job", counting(&calls)))
+}
