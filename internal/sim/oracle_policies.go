@@ -126,10 +126,11 @@ func (s *series) checkOrder(r *record) {
 	}
 }
 
-// previous is the latest slot before a time that has a row.
+// previous is the latest slot before a time that has a row. It passes over
+// those that a slow pass staged from a former spec, unless they started.
 func (s *series) previous(before jobs.Time) (latest *record) {
 	for _, r := range s.runs {
-		isSlot := r.row.Origin == jobs.FromSlot || r.row.Origin == jobs.FromBackfill
+		isSlot := r.row.Origin == jobs.FromSlot && (r.row.Delayed || r.holder != nil) || r.row.Origin == jobs.FromBackfill
 		if isSlot && (!r.gone || r.expired) && r.row.Slot < before && (latest == nil || r.row.Slot > latest.row.Slot) {
 			latest = r
 		}
