@@ -18,7 +18,7 @@ import (
 
 // Defaults for an [Engine]'s unset fields.
 const (
-	DefaultWorkers = 256
+	DefaultWorkers = 1000 // As many as Lambda runs at once by default.
 	DefaultGrace   = 10 * time.Second
 )
 
