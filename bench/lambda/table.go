@@ -45,8 +45,13 @@ func (s *tableServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			s.partitions[name] = map[string]item{}
 		}
 		s.partitions[name][string(in.Item[dynamo.SortKey])] = in.Item
-	case "Query": // A gate's partition, which has one item.
-		out["Items"] = slices.Collect(maps.Values(s.partitions[string(in.ExpressionAttributeValues[":p"])]))
+	case "Query": // A whole partition: a gate, or a run and then the one before it.
+		partition := s.partitions[string(in.ExpressionAttributeValues[":p"])]
+		var items []item
+		for _, key := range slices.Backward(slices.Sorted(maps.Keys(partition))) {
+			items = append(items, partition[key])
+		}
+		out["Items"] = items
 	default:
 		w.WriteHeader(http.StatusBadRequest)
 		out["__type"], out["message"] = "UnknownOperationException", "the benchmark's table does not know "+operation
