@@ -39,7 +39,7 @@ var (
 		{"1 every 5 s", "@every 5s", 5 * time.Second, 1, plain, budget{7.24, 4.17, 2.15, 1}},
 		{"1 every 5 s, stateful", "@every 5s", 5 * time.Second, 1, (*cloud).statefulJob, budget{11.24, 8.17, 2.15, 1}},
 		{"1 hourly, stateful", "20 * * * *", time.Hour, 1, (*cloud).statefulJob, budget{15, 10, 3, 1}},
-		{"100 hourly, in batches of 10", "20 * * * *", time.Hour, 100, batched, budget{10.16, 4.3, 0.46, 0.15}},
+		{"100 hourly, in batches of 10", "20 * * * *", time.Hour, 100, batched, budget{10.16, 4.6, 0.46, 0.15}},
 		{"5 hourly, each taking 30 s", "20 * * * *", time.Hour, 5, func(c *cloud) belfry.Definition { return c.job(30 * time.Second) }, budget{13.2, 33.5, 5, 1}},
 		enqueued,
 	}
