@@ -63,7 +63,7 @@ func Admit(r *Run, s *Schedule, t Timetable, now Time) Verdict {
 // Stamp records that a timetable has the run's slot, which a claim cannot work out once that is replaced.
 func (r *Run) Stamp(timing uint64) {
 	if r.Timing != timing {
-		r.Timing, r.Timings = timing, append(slices.Clone(r.Timings[max(0, len(r.Timings)+1-keptEras):]), r.Timing)
+		r.Timing, r.Timings = timing, appendRecent(r.Timings, r.Timing, keptEras)
 	}
 }
 

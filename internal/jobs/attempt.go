@@ -58,7 +58,7 @@ const (
 func (r *Run) Claim(job *Job, token uint64, batched bool, now Time) {
 	if r.State != Running {
 		r.Attempt++
-		r.Attempts = append(slices.Clone(r.Attempts[max(0, len(r.Attempts)+1-keptAttempts):]), Attempt{Number: r.Attempt, StartedAt: now})
+		r.Attempts = appendRecent(r.Attempts, Attempt{Number: r.Attempt, StartedAt: now}, keptAttempts)
 		if old := len(r.Attempts) - 1 - wholeAttempts; old >= 0 {
 			r.Attempts[old].Error, r.Attempts[old].Stack = Clip(r.Attempts[old].Error, oldErrorBytes), ""
 		}

@@ -3,6 +3,7 @@ package jobs
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -93,6 +94,11 @@ func checkRange(field string, n, limit int) error {
 		return Invalid(field, "%s %d is outside 1-%d", field, n, limit)
 	}
 	return nil
+}
+
+// appendRecent adds an item and keeps only so many of the latest, in a new slice, as copies share the old one.
+func appendRecent[T any](list []T, item T, kept int) []T {
+	return slices.Concat(list[max(0, len(list)+1-kept):], []T{item})
 }
 
 // Clip shortens text to about limit bytes of valid UTF-8.

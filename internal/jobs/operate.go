@@ -1,7 +1,5 @@
 package jobs
 
-import "slices"
-
 const keptChanges, maxActorBytes = 20, 200
 
 // Cancel stops the run, or asks its worker to. It reports whether anything changed.
@@ -34,6 +32,5 @@ func (r *Run) Reopen(by, what string, now Time) {
 
 // Record notes who changed the run.
 func (r *Run) Record(by, what string, now Time) {
-	recent := r.Changes[max(0, len(r.Changes)+1-keptChanges):]
-	r.Changes = append(slices.Clip(recent), Change{At: now, By: Clip(by, maxActorBytes), What: what})
+	r.Changes = appendRecent(r.Changes, Change{At: now, By: Clip(by, maxActorBytes), What: what}, keptChanges)
 }

@@ -104,7 +104,7 @@ func (s *Schedule) ResumedAt() Time {
 
 // Pause stops new slots. Staged runs stay, in case the pause is over by their time.
 func (s *Schedule) Pause(reason string, now Time) {
-	s.Pauses = append(slices.Clone(s.Pauses[max(0, len(s.Pauses)+1-keptPauses):]), Pause{From: now})
+	s.Pauses = appendRecent(s.Pauses, Pause{From: now}, keptPauses)
 	s.PauseReason, s.Due = Clip(reason, 300), 0
 }
 
@@ -130,7 +130,7 @@ func (s *Schedule) Retime(former, t Timetable, now Time) {
 		s.Used = 0
 	}
 	if s.Timing != 0 {
-		s.Former = append(slices.Clone(s.Former[max(0, len(s.Former)+1-keptEras):]), Era{s.Timing, s.RetimedAt})
+		s.Former = appendRecent(s.Former, Era{s.Timing, s.RetimedAt}, keptEras)
 	}
 	s.Timing, s.RetimedAt = t.timing, now
 	s.Delayed, s.Until, t.until = t.Delay() > 0, 0, 0
