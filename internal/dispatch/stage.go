@@ -42,15 +42,11 @@ func Stage(ctx context.Context, env *engine.Env, schedules ...*jobs.Schedule) er
 		return err
 	}
 	return errors.Join(createErr, engine.Each(len(plans), func(i int) error {
-		moved := plans[i].moved
-		if moved == nil {
+		if plans[i].moved == nil {
 			return nil
 		}
-		err := env.Table.Save(ctx, table.PutSchedule(moved))
-		if err == nil {
-			*schedules[i] = *moved
-		}
-		return table.UnlessConflict(err) // Whoever changed the schedule stages it.
+		_, err := moveCursor(ctx, env, schedules[i], plans[i].moved)
+		return err
 	}))
 }
 
@@ -102,7 +98,9 @@ func (p *plan) create(ctx context.Context, env *engine.Env, s *jobs.Schedule, ca
 		}
 		rows := moved.Plan(job, timetable, existing, now)
 		for p.moved = nil; len(rows) > 0 && rows[0].State == jobs.Missed; rows = rows[1:] {
-			if saved, err := giveUp(ctx, env, s, rows[0], timetable); !saved {
+			past := *s
+			past.GiveUp(rows[0], timetable, env.Now())
+			if saved, err := moveCursor(ctx, env, s, &past, table.PutRun(rows[0])); !saved {
 				return err
 			}
 			p.runs, moved.Rev, moved.MissedThrough = append(p.runs, rows[0]), s.Rev, s.MissedThrough
@@ -114,17 +112,16 @@ func (p *plan) create(ctx context.Context, env *engine.Env, s *jobs.Schedule, ca
 	})
 }
 
-// giveUp saves a missed row, and s with its cursor past it. Whoever has changed s meanwhile stages it instead.
-func giveUp(ctx context.Context, env *engine.Env, s *jobs.Schedule, missed *jobs.Run, timetable jobs.Timetable) (saved bool, err error) {
-	past := *s
-	past.GiveUp(missed, timetable, env.Now())
-	err = env.Table.Save(ctx, table.PutSchedule(&past), table.PutRun(missed))
+// moveCursor saves moved in place of s, together with any write of a run. A conflict on that
+// run is the caller's to retry. Whoever has changed s meanwhile stages it instead.
+func moveCursor(ctx context.Context, env *engine.Env, s, moved *jobs.Schedule, with ...table.Op) (saved bool, err error) {
+	err = env.Table.Save(ctx, append([]table.Op{table.PutSchedule(moved)}, with...)...)
 	if _, onRun := table.RivalRun(err); onRun {
 		return false, err
 	} else if err != nil {
 		return false, table.UnlessConflict(err)
 	}
-	*s = past
+	*s = *moved
 	return true, nil
 }
 
@@ -189,17 +186,13 @@ func (p *plan) createDelayed(ctx context.Context, env *engine.Env, s *jobs.Sched
 		}
 		now, moved := env.Now(), *s
 		if moved.PlanDelay(timetable, current, now) {
-			ops := []table.Op{table.PutSchedule(&moved)}
+			var fence []table.Op
 			if current != nil && current.State == jobs.Scheduled && moved.Next != s.Next {
-				ops = append(ops, table.PutRun(current)) // This stops a claim that has admitted it already.
+				fence = append(fence, table.PutRun(current)) // This stops a claim that has admitted it already.
 			}
-			err := env.Table.Save(ctx, ops...)
-			if _, onRun := table.RivalRun(err); onRun {
-				continue
-			} else if err != nil {
-				return table.UnlessConflict(err)
+			if saved, err := moveCursor(ctx, env, s, &moved, fence...); !saved && !table.IsConflict(err) {
+				return err
 			}
-			*s = moved
 			continue
 		}
 		if current == nil && s.Next != 0 && s.Next <= now.Add(jobs.LookAhead) {
