@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/belfry/belfry/internal/jobs"
 	"github.com/belfry/belfry/internal/manifest"
 	"github.com/belfry/belfry/internal/service"
 	"github.com/belfry/belfry/internal/terminal"
@@ -123,7 +122,7 @@ func (a *application) apply(ctx context.Context, s *service.Service, file *manif
 // drift says where the schedules will still differ from the file once it is applied.
 func (a *application) drift(ctx context.Context, plan *service.Plan, source string) (notes []string, err error) {
 	var undeclared []string
-	if !a.Prune && source != jobs.SourceFile+"-" { // All piped input shares that source.
+	if !a.Prune && source != manifest.UnnamedSource {
 		undeclared, err = plan.Undeclared(ctx)
 	}
 	note := func(names []string, format string) {

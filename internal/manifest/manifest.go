@@ -40,7 +40,7 @@ func Load(path string, now time.Time) (*File, error) {
 	}
 	defer input.Close()
 	f, err := Read(input, path, now)
-	if err != nil || f.Declaration.Source != unnamedSource {
+	if err != nil || f.Declaration.Source != UnnamedSource {
 		return f, err
 	}
 	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() && filepath.Dir(path) != "/dev" {
@@ -59,7 +59,7 @@ func Read(input io.Reader, name string, now time.Time) (*File, error) {
 		return nil, err
 	}
 	r := &reader{
-		File:     &File{name: name, entries: map[string][]*entry{}, Declaration: service.Declaration{Source: unnamedSource}},
+		File:     &File{name: name, entries: map[string][]*entry{}, Declaration: service.Declaration{Source: UnnamedSource}},
 		now:      now,
 		anchored: map[*yaml.Node]extent{},
 		aliased:  map[*yaml.Node]bool{},

@@ -18,7 +18,7 @@ func (f *File) Plan(ctx context.Context, s *service.Service, options Options) (*
 	}
 	declaration, faults := f.Declaration, slices.Clone(f.faults)
 	declaration.Prune, declaration.Adopt = options.Prune && len(faults) == 0, options.Adopt
-	if options.Prune && declaration.Source == unnamedSource {
+	if options.Prune && declaration.Source == UnnamedSource {
 		faults = append(faults, Fault{0, "piped input has no path to tell its schedules from those of others; to prune, add a top-level `source: NAME`"})
 	}
 	plan, err := s.Plan(ctx, declaration)

@@ -13,8 +13,8 @@ import (
 	"github.com/belfry/belfry/internal/jobs"
 )
 
-// unnamedSource is shared by all streams, so nothing may be pruned in its name.
-const unnamedSource = jobs.SourceFile + "-"
+// UnnamedSource is shared by all streams, so nothing may be pruned in its name.
+const UnnamedSource = jobs.SourceFile + "-"
 
 // sourceOf names a file that does not name itself. A path within a repository would not do
 // alone, as many have a belfry.yaml at the top. Where there is no origin to add, it is the absolute
