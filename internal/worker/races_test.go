@@ -22,10 +22,10 @@ import (
 	"github.com/belfry/belfry/internal/worker"
 )
 
-// overtaken is a process to which something happens right after its first read or write of a run.
+// overtaken is a process to which something happens right after its first read or write of a run, or write of a gate.
 type overtaken struct {
 	store.Store
-	afterRead, afterWrite func() error
+	afterRead, afterWrite, afterSeat func() error
 }
 
 func (r *rig) overtaken(o overtaken) *service.Service {
@@ -33,8 +33,8 @@ func (r *rig) overtaken(o overtaken) *service.Service {
 	return &service.Service{Env: engine.New(&o, r.queue), Actor: "test", Letters: r.queue}
 }
 
-func once(hook *func() error, partition string, err error) error {
-	if do := *hook; do != nil && strings.HasPrefix(partition, "run#") {
+func once(hook *func() error, kind, partition string, err error) error {
+	if do := *hook; do != nil && strings.HasPrefix(partition, kind) {
 		*hook = nil
 		return do()
 	}
@@ -43,11 +43,12 @@ func once(hook *func() error, partition string, err error) error {
 
 func (o *overtaken) Get(ctx context.Context, keys ...store.Key) ([]store.Item, error) {
 	items, err := o.Store.Get(ctx, keys...)
-	return items, once(&o.afterRead, keys[0].Partition, err)
+	return items, once(&o.afterRead, "run#", keys[0].Partition, err)
 }
 
 func (o *overtaken) Write(ctx context.Context, writes ...store.Write) error {
-	return once(&o.afterWrite, writes[0].Partition, o.Store.Write(ctx, writes...))
+	err := once(&o.afterWrite, "run#", writes[0].Partition, o.Store.Write(ctx, writes...))
+	return once(&o.afterSeat, "gate#", writes[0].Partition, err)
 }
 
 // every creates a schedule of the job, and returns it as stored.
@@ -268,28 +269,17 @@ func TestTheArgsOfJobsThatFollowFailuresStaySmall(t *testing.T) {
 	}, belfry.Define("job", failing, belfry.Attempts(1), belfry.OnFailure("cleanup")), belfry.Define("cleanup", failing, belfry.Attempts(1)))
 }
 
-// editedMidClaim is a worker that an edit overtakes just before its first write to a gate.
-type editedMidClaim struct {
-	store.Store
-	edit func()
-}
-
-func (e *editedMidClaim) Write(ctx context.Context, writes ...store.Write) error {
-	if edit := e.edit; edit != nil && strings.HasPrefix(writes[0].Partition, "gate#") {
-		e.edit = nil
-		edit()
-	}
-	return e.Store.Write(ctx, writes...)
-}
-
 func TestAFixedDelayThatIsEditedDuringAClaimKeepsOneSlotInHand(t *testing.T) {
 	var calls atomic.Int64
 	withRig(t, func(r *rig) {
 		ok(r.service.CreateSchedule(r.Context(), jobs.Settings{Name: "s", Job: "job", Spec: "@delay 10s"}, service.CreateOptions{}))
 		r.operate(0)
 		r.pass(15 * time.Second) // The second slot is late.
-		overtaken := &editedMidClaim{r.store, func() { r.edit(func(s *jobs.Settings) { s.Spec = "@delay 1m" }) }}
-		r.handle(engine.New(overtaken, r.queue), r.queue.Poll(queue.Default, 1)...)
+		slow := r.overtaken(overtaken{afterSeat: func() error {
+			r.edit(func(s *jobs.Settings) { s.Spec = "@delay 1m" })
+			return nil
+		}})
+		r.handle(slow.Env, r.queue.Poll(queue.Default, 1)...)
 		r.want("calls before the new delay has passed", calls.Load(), int64(1))
 		r.operate(time.Minute)
 		r.want("calls", calls.Load(), int64(2))
