@@ -73,7 +73,7 @@ func (b *bench) tryAll(ctx context.Context, w workload) (base, tenfold outcomes,
 	}
 	for round := range b.rounds {
 		for _, s := range w.systems {
-			// The Java systems are far from any bound, and slow to run.
+			// The Java systems are too slow to repeat.
 			if b.system != "" && b.system != s.name || round > 0 && s.program == "" || ctx.Err() != nil {
 				continue
 			}

@@ -12,7 +12,7 @@ var burst = workload{
 	name: trial.Burst, title: "A burst of no-op runs due at one instant", size: 10_000,
 	method: `The timed span is from the slot until the last completion is durable. Making the schedules is outside it for every system.
 
-- Belfry makes each run and moves its schedule on ahead of the slot: that staging is outside the span. Claiming, the overlap check and history are inside, with cold caches. "With staging" is a separate burst, with no history yet, in which the dispatcher first sees the schedules at the slot. The batching queue takes 100 runs at a time.
+- Belfry makes each run and moves its schedule on ahead of the slot: that staging is outside the span. Claiming, the overlap check and history are inside, with cold caches, except that the first 1,000 runs are read and make that check just before the slot. "With staging" is a separate burst, with no history yet, in which the dispatcher first sees the schedules at the slot. The batching queue takes 100 runs at a time.
 - River has no stored schedules, so it runs one-off jobs. Its staging is their bulk insert, which "with staging" adds. It has 2,000 workers, a 1 ms fetch cooldown and a 10 ms poll. SQLite is in WAL mode with full sync.
 - Quartz, clustered on PostgreSQL with 50 threads and batches of 50, moves each cron trigger on inside the span, and keeps no history.`,
 	systems: []system{belfryDefault, belfryBatch, riverSQLite, riverPostgres, quartz},
